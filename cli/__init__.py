@@ -1,0 +1,1 @@
+"""The `assay` command: it parses arguments and prints."""

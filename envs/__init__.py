@@ -1,0 +1,1 @@
+"""The Gymnasium face: one episode loop, actions, spaces and registration."""

@@ -1,0 +1,1 @@
+"""What is right: answer fields, choices, solids and plant graphs."""

@@ -1,0 +1,1 @@
+"""Policies, the runner, the audit and trainer adapters."""

@@ -1,0 +1,1 @@
+"""What is asked: a folder a suite, a file a family."""

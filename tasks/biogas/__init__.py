@@ -1,0 +1,1 @@
+"""Biogas plant models built from a description."""

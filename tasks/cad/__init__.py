@@ -1,0 +1,1 @@
+"""Edits to CAD parts that must preserve the rest of the part."""

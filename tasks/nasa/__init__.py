@@ -1,0 +1,1 @@
+"""Engineering ground work over twenty topics. NASA has no part in it."""

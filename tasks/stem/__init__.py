@@ -1,0 +1,1 @@
+"""Graduate-level problems in eight domains."""

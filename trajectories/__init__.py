@@ -1,0 +1,1 @@
+"""Recorded episodes: store, replay, export, report and view."""
