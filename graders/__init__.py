@@ -1,1 +1,22 @@
 """What is right: answer fields, choices, solids and plant graphs."""
+
+from .answer import grade_answer
+from .choice import grade_choice
+from .fields import Boolean, Integer, ListOf, Number, OneOf, Rational, Record, Shape, Text
+from .verdict import Outcome, Verdict
+
+__all__ = [
+    "Boolean",
+    "Integer",
+    "ListOf",
+    "Number",
+    "OneOf",
+    "Outcome",
+    "Rational",
+    "Record",
+    "Shape",
+    "Text",
+    "Verdict",
+    "grade_answer",
+    "grade_choice",
+]

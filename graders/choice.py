@@ -1,0 +1,22 @@
+"""Grades a multiple-choice answer, and never guesses a label out of prose."""
+
+from collections.abc import Sequence
+
+from .answer import FORMAT_PENALTY, grade_answer
+from .fields import Record, Text
+from .verdict import Verdict
+
+
+def choice_shape(labels: Sequence[str]) -> Record:
+    return Record(fields={"answer": Text("the label of the chosen option", choices=tuple(labels))})
+
+
+def grade_choice(reply: str, labels: Sequence[str], right: str) -> Verdict:
+    """`{"answer": "C"}` is the format. A bare `C` is right in content only."""
+    label = reply.removeprefix("\ufeff").strip()
+    if label not in labels:
+        return grade_answer(reply, choice_shape(labels), {"answer": right}, bare=True)
+    correct = float(label == right)
+    checks = {"content_correct": correct, "format_ok": 0.0, "answer": correct}
+    feedback = f"A bare label is not the JSON object asked for. The answer is {right}."
+    return Verdict("bad_format", correct * FORMAT_PENALTY, checks, feedback)

@@ -1,0 +1,72 @@
+"""Finds JSON objects in free text, in time linear in the text, and reads them strictly. Nothing is evaluated."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+MAX_DEPTH = 64
+
+_STRING = r'"(?:[^"\\]|\\.)*+"'
+# An object needs a key to be a candidate: LaTeX has `{}` and `{4}`.
+_OPENING = re.compile(rf"\{{\s*+{_STRING}\s*+:", re.DOTALL)
+# NaN and Infinity are let through here so that the object is refused whole, not searched for inner ones.
+_TO_NEXT_BRACE = re.compile(rf"(?:{_STRING}|[\s0-9,:\[\]+\-.eE]++|true|false|null|NaN|Infinity)*+", re.DOTALL)
+
+
+def object_spans(text: str) -> Iterator[tuple[int, int]]:
+    """The outermost balanced stretches that open like a JSON object and hold JSON's tokens only."""
+    position = 0
+    while opening := _OPENING.search(text, position):
+        position, depth = opening.start(), 0
+        while (brace := text[position : position + 1]) in ("{", "}"):
+            depth += 1 if brace == "{" else -1
+            if depth == 0:
+                position += 1
+                yield opening.start(), position
+                break
+            tokens = _TO_NEXT_BRACE.match(text, position + 1)
+            assert tokens is not None
+            position = tokens.end()
+
+
+def last_object(text: str) -> str | None:
+    """The text of the last object."""
+    spans = list(object_spans(text))
+    return text[slice(*spans[-1])] if spans else None
+
+
+def read_strictly(text: str) -> Any:
+    """`json.loads`, but a repeated key, a number that is no finite float, or deep nesting is a ValueError."""
+    try:
+        value = json.loads(text, object_pairs_hook=unique_keys, parse_constant=_finite, parse_float=_finite)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    require_shallow(value)
+    return value
+
+
+def require_shallow(value: object) -> None:
+    """Refuses nesting that could overflow the stack of whatever walks the value next."""
+    layer = [value]
+    for _ in range(MAX_DEPTH):
+        nested = {id(item): item for item in layer if isinstance(item, dict | list | tuple)}.values()
+        layer = [inner for item in nested for inner in (item.values() if isinstance(item, dict) else item)]
+        if not layer:
+            return
+    raise ValueError("it is nested too deeply")
+
+
+def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        raise ValueError("a key is repeated")
+    return members
+
+
+def _finite(literal: str) -> float:
+    number = float(literal)
+    if not math.isfinite(number):
+        raise ValueError(f"{literal[:20]} is not a finite number")
+    return number

@@ -1,0 +1,34 @@
+"""How graders and tools reach the sandbox."""
+
+from dataclasses import dataclass, field, replace
+
+from .. import sandbox
+from ..sandbox import Call, Limits, Result, Tier
+
+_OUT_OF_TIME = Result("time", "", "The episode's CPU time is used up.", None, 0.0)
+
+
+@dataclass
+class Runner:
+    """Runs one episode's calls, and keeps the account of the CPU time that the model's code has used."""
+
+    limits: Limits = field(default_factory=Limits)
+    tier: Tier = "auto"
+    spent_seconds: float = 0.0
+
+    @property
+    def exhausted(self) -> bool:
+        return self.spent_seconds >= self.limits.episode_seconds
+
+    def run(self, call: Call) -> Result:
+        """Runs the model's code, under the user's limits and at the episode's expense."""
+        if self.exhausted:
+            return _OUT_OF_TIME
+        seconds = min(self.limits.seconds, self.limits.episode_seconds - self.spent_seconds)
+        result = sandbox.run(call, replace(self.limits, seconds=seconds), self.tier)
+        self.spent_seconds += max(result.cpu_seconds, seconds if result.ending == "time" else 0)
+        return result
+
+    def run_ours(self, call: Call, limits: Limits) -> Result:
+        """Runs our own code on untrusted data, under limits of its own and at no cost to the episode."""
+        return sandbox.run(call, limits, self.tier)

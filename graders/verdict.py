@@ -1,0 +1,49 @@
+"""How an episode ended and what it earned."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, Self
+
+from ..sandbox import Result
+
+Outcome = Literal[
+    "success",
+    "wrong_answer",
+    "bad_format",
+    "execution_error",
+    "resource_limit",
+    "turn_limit",
+    "token_limit",
+    "provider_error",
+    "infrastructure_error",
+]
+
+#: The episode was cut short, and earns nothing.
+TRUNCATING: frozenset[Outcome] = frozenset({"turn_limit", "token_limit"})
+#: The fault is not the model's, so the episode has no reward at all.
+UNSCORED: frozenset[Outcome] = frozenset({"provider_error", "infrastructure_error"})
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`feedback` may name reference values. `detail` is for the task's renderer, and is never recorded."""
+
+    outcome: Outcome
+    score: float = 0.0
+    checks: Mapping[str, float] = field(default_factory=dict)
+    feedback: str = ""
+    detail: object = field(default=None, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.score <= 1 or (self.score == 1) != self.success:
+            raise ValueError(f"a score lies in 0..1 and is 1 only on success, but {self.outcome} has {self.score}")
+
+    @property
+    def success(self) -> bool:
+        return self.outcome == "success"
+
+    @classmethod
+    def of_failed_run(cls, result: Result) -> Self:
+        """The verdict on a submitted program that did not end well."""
+        outcome: Outcome = "execution_error" if result.ending in ("error", "crash") else "resource_limit"
+        return cls(outcome, feedback=result.output[-2000:])

@@ -1,0 +1,77 @@
+"""Random draws that are the same on every machine and under every version of Python and numpy."""
+
+import hashlib
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+T = TypeVar("T")
+
+
+class Redraw(Exception):
+    """The drawn case would make an unfair task, so another is drawn."""
+
+
+def require(condition: object, reason: str) -> None:
+    """Draws again unless the condition holds. Keep computed conditions clear of rounding noise."""
+    if not condition:
+        raise Redraw(reason)
+
+
+class Draws:
+    """A stream of 64-bit words, SHA-256 in counter mode over a key, and the short decimals made from them."""
+
+    def __init__(self, *key: str | int) -> None:
+        self._key = hashlib.sha256(ascii(key).encode()).digest()
+        self._counter = 0
+
+    def word(self) -> int:
+        self._counter += 1
+        return int.from_bytes(hashlib.sha256(self._key + self._counter.to_bytes(8)).digest()[:8])
+
+    def integer(self, low: int, high: int, step: int = 1) -> int:
+        """One of low, low + step, ... up to and including high."""
+        if high < low:
+            raise ValueError(f"there is no integer from {low} to {high}")
+        return low + step * (self.word() % ((high - low) // step + 1))
+
+    def decimal(self, low: float, high: float, digits: int = 2) -> float:
+        """A number with at most `digits` decimal places, from low to high inclusive."""
+        first, last = (int(Decimal(repr(bound)).scaleb(digits).to_integral_value()) for bound in (low, high))
+        return float(f"{self.integer(first, last)}e{-digits}")
+
+    def scientific(self, low: float, high: float, figures: int = 3) -> float:
+        """A positive number with `figures` significant figures, spread evenly over the decades from low to high."""
+        first, last = Decimal(repr(low)), Decimal(repr(high))
+        value = first * (last / first) ** (Decimal(self.word()) / 2**64)
+        return float(f"{value:.{figures - 1}e}")
+
+    def chance(self, probability: float) -> bool:
+        return self.word() < probability * 2**64
+
+    def choice(self, options: Sequence[T]) -> T:
+        return options[self.word() % len(options)]
+
+    def shuffled(self, items: Sequence[T]) -> list[T]:
+        return sorted(items, key=lambda _: self.word())
+
+    def sample(self, items: Sequence[T], count: int) -> list[T]:
+        return self.shuffled(items)[:count]
+
+    def uniform_array(self, count: int) -> "NDArray[np.float64]":
+        """Bulk noise, uniform in [0, 1), from the raw words of PCG64."""
+        import numpy as np
+
+        return (np.random.PCG64(self.word()).random_raw(count) >> np.uint64(11)) * 2.0**-53
+
+    def bell_array(self, count: int) -> "NDArray[np.float64]":
+        """Bulk noise of mean 0 and variance 1: the sum of four uniforms, since `log` and `cos` differ between CPUs."""
+        import numpy as np
+
+        raw = np.random.PCG64(self.word()).random_raw(count).astype("<u8", copy=False).view("<u2")
+        total = raw[0::4].astype(np.int32) + raw[1::4] + raw[2::4] + raw[3::4]
+        return (total - 131070) * (1.7320508075688772 / 65536)
