@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 EXTRAS := cad,models,parquet
+export OPENBLAS_NUM_THREADS := 1
 
 .PHONY: demo test test-slow lint bench constraints
 

@@ -1,1 +1,50 @@
-"""assaygym."""
+"""Gymnasium environments for scientific and engineering work. Importing this package registers their ids."""
+
+import importlib
+from typing import Any
+
+from .envs.registration import register as _register
+from .graders import Verdict, grade_answer, grade_choice
+from .sandbox import Limits, SandboxError
+from .tasks.draws import Draws
+from .tasks.family import Family
+from .tasks.task import Attempt, Private, Public, Task
+
+#: Public names that are imported on first use, and their modules.
+_ON_DEMAND = {
+    "RecordTrajectory": "trajectories.record",
+    "RecordVectorTrajectory": "trajectories.record",
+    "audit": "rollouts.audit",
+    "read": "trajectories.store",
+    "replay": "trajectories.replay",
+    "run": "rollouts.runner",
+    "task_ids": "envs.selection",
+}
+
+__all__ = [
+    "Attempt",
+    "Draws",
+    "Family",
+    "Limits",
+    "Private",
+    "Public",
+    "SandboxError",
+    "Task",
+    "Verdict",
+    "grade_answer",
+    "grade_choice",
+]
+__all__ += list(_ON_DEMAND)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _ON_DEMAND:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f".{_ON_DEMAND[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_ON_DEMAND})
+
+
+_register()

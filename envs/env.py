@@ -1,0 +1,215 @@
+"""The one environment class. What differs between families is carried by their tasks."""
+
+import base64
+import copy
+import json
+import os
+import textwrap
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from typing import Any, Self, cast, get_args
+
+import gymnasium as gym
+from gymnasium.error import ResetNeeded
+
+from ..graders import Outcome, Verdict
+from ..sandbox import Limits, SandboxError, Tier
+from ..tasks.supply import Supply, require_choice
+from ..tasks.task import Task
+from .episode import Episode, Step
+from .replies import as_action
+from .rules import Rules
+from .spaces import AnyReply, AnyText
+from .worked import actions
+
+Info = dict[str, Any]
+
+#: Drawn seeds stay exact in JSON readers that have floats only.
+_DRAWN_SEED_BITS = 48
+
+
+class AssayEnv(gym.Env[str, Any]):
+    """Use it through `gym.make`. `on_end` holds functions that are called with the env when an episode ends."""
+
+    metadata: dict[str, Any] = {"render_modes": ["rgb_array", "ansi"], "render_fps": 1}  # noqa: RUF012
+
+    def __init__(
+        self,
+        env_id: str,
+        *,
+        split: str | None = None,
+        level: int = 1,
+        reward: str = "success",
+        max_turns: int | None = None,
+        tools: bool = True,
+        protocol: str = "text",
+        source: str | os.PathLike[str] | None = None,
+        salt: str | None = None,
+        sandbox: Tier = "auto",
+        limits: Limits | Mapping[str, Any] | None = None,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        require_choice("reward", reward, ("success", "partial"))
+        require_choice("tools", tools, (True, False))
+        require_choice("protocol", protocol, ("text", "native"))
+        require_choice("sandbox", sandbox, get_args(Tier))
+        require_choice("render_mode", render_mode, (None, *self.metadata["render_modes"]))
+        if max_turns is not None and (type(max_turns) is not int or max_turns < 1):
+            raise ValueError(f"max_turns must be a whole number from 1 up, not {max_turns!r}")
+        if not isinstance(limits, Limits | Mapping | None):
+            raise ValueError(f"limits must be an assaygym.Limits, not {limits!r}")
+
+        self.limits = limits if isinstance(limits, Limits) else Limits(**limits or {})
+        self.supply = Supply(
+            env_id,
+            split=split,
+            level=level,
+            source=source,
+            salt=salt,
+            max_turns=max_turns,
+            tools=tools,
+            options=options,
+        )
+        self.env_id, self.tier, self.render_mode = env_id, sandbox, render_mode
+        #: What rebuilds this env, less the salt, the source and the sandbox tier.
+        self.options: dict[str, Any] = {
+            "split": self.supply.split,
+            "level": level,
+            "reward": reward,
+            "max_turns": max_turns,
+            "tools": tools,
+            "protocol": protocol,
+            "limits": asdict(self.limits),
+            **options,
+        }
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        # Each byte of a call's output may become a three-byte replacement character.
+        self.observation_space = AnyText((1 << 20) + 3 * self.limits.calls_per_turn * self.limits.output_bytes)
+        self.action_space = AnyReply()
+        self.on_end: list[Callable[[AssayEnv], None]] = []
+        self._episode: Episode | None = None
+        self._np_random = self._np_random_seed = None
+
+    def sibling(self) -> Self:
+        """Another env with the same options, which does not read the source again."""
+        twin = copy.copy(self)
+        twin._start_afresh()
+        return twin
+
+    @property
+    def episode(self) -> Episode:
+        if self._episode is None:
+            raise ResetNeeded("call reset() first")
+        return self._episode
+
+    @property
+    def task(self) -> Task:
+        """The current task, with its private half."""
+        return self.episode.built.task
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[str, Info]:
+        """`options` takes "task" (a task id, or a name within the source) and "level"."""
+        options = options or {}
+        for name in options:
+            require_choice("an option of reset", name, ("task", "level"))
+        super().reset(seed=seed)
+        if options.get("task") is not None:
+            task_id = self.supply.find(options["task"], options.get("level"))
+        else:
+            task_id = self.supply.pick(self.next_seed() if seed is None else seed, options.get("level"))
+
+        previous = self._episode
+        built = previous.built if previous and previous.built.id == task_id else self.supply.build(task_id)
+        turns = self.supply.max_turns(task_id.family)
+        rules = Rules(built.task.public, turns, self.options["tools"], self.options["protocol"], self.limits)
+        self._episode = Episode(built, rules, self.tier, self.options["reward"])
+        return self._episode.prompt, self._reset_info()
+
+    def next_seed(self) -> int:
+        """The seed of the next unseeded reset, which this uses up."""
+        return int(self.np_random.bit_generator.random_raw()) >> (64 - _DRAWN_SEED_BITS)
+
+    def step(self, action: Any) -> tuple[str, float, bool, bool, Info]:
+        """Raises `SandboxError`, and ends the episode unscored, only for a fault that is not the model's."""
+        episode, action = self._open_episode(), as_action(action)
+        try:
+            step = episode.play(action)
+        except SandboxError as error:
+            self.abort("infrastructure_error", action, str(error))
+            raise
+        return cast(tuple[str, float, bool, bool, Info], self._report(step))
+
+    def abort(self, outcome: Outcome, reply: Any = "", reason: str = "") -> tuple[str, float | None, bool, bool, Info]:
+        """Ends the episode from outside, as for a cut-off `reply`, which is kept and not read."""
+        require_choice("outcome", outcome, [name for name in get_args(Outcome) if name != "success"])
+        step = self._open_episode().abort(outcome, as_action(reply), reason or "The episode was ended from outside.")
+        return self._report(step)
+
+    def messages(self) -> list[dict[str, Any]]:
+        """The episode so far as chat messages: verbatim, append-only, one `tool` message a call."""
+        return self.episode.messages()
+
+    def tool_schemas(self) -> list[dict[str, Any]]:
+        """The current task's tools in OpenAI's form; before the first reset, those of the first task."""
+        if self._episode is None:
+            twin = self.sibling()
+            twin.reset(seed=0)
+            return twin.tool_schemas()
+        return copy.deepcopy(self.episode.rules.tool_schemas())
+
+    def solution(self) -> list[str]:
+        """The actions of a correct episode."""
+        return actions(self.task.private.solution(), self.episode.rules, self.tier)
+
+    def mistakes(self) -> dict[str, list[str]]:
+        """The actions of plausible wrong episodes, by name."""
+        attempts = self.task.private.mistakes()
+        return {name: actions(attempt, self.episode.rules, self.tier) for name, attempt in attempts.items()}
+
+    def render(self) -> Any:
+        """The task's picture, or with `render_mode="ansi"` the episode as text."""
+        if self.render_mode == "ansi":
+            turns = [text for step in self.episode.steps for text in (step.action, step.observation)]
+            return printable("\n\n".join(map(str, [self.episode.prompt, *turns])))
+        if renderer := self.task.private.render:
+            return renderer(self.episode.verdict)
+        from ..tasks.figures import picture
+
+        lines = [textwrap.fill(line, 130) for line in self.episode.prompt.splitlines()]
+        return picture(lambda figure: figure.text(0.02, 0.98, "\n".join(lines), va="top", size=9))
+
+    def _open_episode(self) -> Episode:
+        if self.episode.verdict:
+            raise ResetNeeded("the episode has ended; call reset()")
+        return self.episode
+
+    def _reset_info(self) -> Info:
+        public = self.task.public
+        attachments = [
+            {"name": item.name, "media_type": item.media_type, "data": base64.b64encode(item.data).decode()}
+            for item in public.attachments
+        ]
+        info = {"task_id": str(self.episode.built.id), "files": list(public.files.contents), "attachments": attachments}
+        return info | ({"answer_schema": json.dumps(public.answer.schema())} if public.answer else {})
+
+    def _report(self, step: Step) -> tuple[str, float | None, bool, bool, Info]:
+        info: Info = {"task_id": str(self.episode.built.id)}
+        if verdict := self.episode.verdict:
+            info |= {**verdict_info(verdict), "feedback": verdict.feedback}
+            for listener in self.on_end:
+                listener(self)
+        return step.observation, step.reward, step.terminated, step.truncated, info
+
+
+def verdict_info(verdict: Verdict) -> Info:
+    """Numbers are always floats, since a vector env takes each one's type from its first slot."""
+    checks = {name: float(value) for name, value in verdict.checks.items()}
+    return {"success": verdict.success, "score": float(verdict.score), "checks": checks, "outcome": verdict.outcome}
+
+
+def printable(text: str) -> str:
+    """Text that cannot drive a terminal: control codes and lone surrogates are spelled out."""
+    return "".join(c if c in "\n\t" or c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -1,0 +1,27 @@
+"""Puts every id into Gymnasium's registry, without importing a family."""
+
+from typing import Any, cast
+
+import gymnasium as gym
+
+from ..tasks import catalogue
+from .env import AssayEnv
+
+
+def register() -> None:
+    for env_id in catalogue.env_ids():
+        gym.register(
+            env_id,
+            entry_point=f"{__package__}.env:AssayEnv",
+            vector_entry_point=f"{__package__}.vector:AssayVectorEnv",
+            kwargs={"env_id": env_id},
+            order_enforce=False,  # the env does this itself, after the end too
+            disable_env_checker=True,
+        )
+
+
+def make(env_id: str, **options: Any) -> AssayEnv:
+    """`gym.make` for callers that need the env's own methods, and a ValueError for an unknown id."""
+    if catalogue.matching(env_id) != [env_id]:
+        raise ValueError(f"{env_id!r} is a glob, and one id is needed here")
+    return cast(AssayEnv, gym.make(env_id, **options).unwrapped)

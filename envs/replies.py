@@ -1,0 +1,167 @@
+"""Reads a model's reply as real models write them: tool calls, fenced blocks and what lies between. Time is linear."""
+
+import json
+import re
+import textwrap
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from ..graders.json_objects import require_shallow, unique_keys
+
+#: An action as it is kept: the reply's text, or an OpenAI assistant message as JSON data.
+Action = str | dict[str, Any]
+
+_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=unique_keys)
+_CALL_OPENING = re.compile(r"<tool_call>\s*+(?:```(?:json)?\s*+)?")
+_FENCE_OPENING = re.compile(r"\s*+(`{3,}+|~{3,}+)[ \t]*+([^\s`]*+)[^`]*+")
+_FENCE_AFTER_PROSE = re.compile(r"(?<!`)(```)([A-Za-z0-9]++)\s*+$")
+_PYTHON_LABELS = frozenset({"python", "py", "python3", "py3", "ipython"})
+_READS_AS_CODE = re.compile(r"^[ \t]*+(?:import \w|from [\w.]++ import |def \w++\()|\bprint\(", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """`fault` says why a call could not be read."""
+
+    name: str = ""
+    arguments: Mapping[str, Any] | None = None
+    id: str | None = None
+    fault: str = ""
+
+
+@dataclass(frozen=True)
+class Block:
+    """A fenced block that may be Python, and where it lies in the reply. An unlabelled one may not be `certain`."""
+
+    code: str
+    start: int
+    end: int
+    certain: bool
+
+
+def as_action(value: object) -> Action:
+    """What was handed to `step`, as text or a message. A dict that is no message is an answer; junk is no reply."""
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, bytes | bytearray):
+        return value.decode(errors="replace")
+    try:
+        if hasattr(value, "model_dump"):
+            value = value.model_dump(exclude_none=True)
+        if not isinstance(value, Mapping):
+            return ""
+        require_shallow(value := dict(value))
+        text = json.dumps(value, default=lambda array: array.tolist())
+        if value.get("role") != "assistant" and "tool_calls" not in value:
+            return text
+        return {**json.loads(text, parse_constant=str), "role": "assistant"}
+    except (TypeError, ValueError, AttributeError, RecursionError):
+        return ""
+
+
+def exceeds(action: Action, max_bytes: int) -> bool:
+    text = action if isinstance(action, str) else json.dumps(action, ensure_ascii=False)
+    return len(text) > max_bytes or len(text.encode(errors="surrogatepass")) > max_bytes
+
+
+def visible_text(action: Action) -> str:
+    """The reply's text after its reasoning. Reasoning that never closes leaves nothing."""
+    content = action if isinstance(action, str) else action.get("content")
+    if isinstance(content, list):
+        parts = [part.get("text") for part in content if isinstance(part, dict) and part.get("type") == "text"]
+        content = "".join(part for part in parts if isinstance(part, str))
+    text = content.rpartition("</think>")[2] if isinstance(content, str) else ""
+    return "" if "<think>" in text else text.removeprefix("\ufeff")
+
+
+def tool_calls(action: Action, text: str, most: int) -> list[ToolCall]:
+    """A message's own calls, or else the first `most` of those written into its text."""
+    native = action.get("tool_calls") if isinstance(action, dict) else None
+    if isinstance(native, list) and native:
+        return [_native_call(call) for call in native]
+    return list(islice(_written_calls(text), most))
+
+
+def python_blocks(text: str) -> list[Block]:
+    """The blocks labelled as Python, and the unlabelled ones that do not hold JSON."""
+    blocks = []
+    for label, code, start, end in _fences(text):
+        if label in _PYTHON_LABELS:
+            blocks.append(Block(code, start, end, certain=True))
+        elif not label and code.strip() and not re.match(r'\s*+(?:\[\s*+)?\{\s*+"', code):
+            blocks.append(Block(code, start, end, certain=bool(_READS_AS_CODE.search(code))))
+    return blocks
+
+
+def fenced(code: str) -> str:
+    """A program as a reply."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`{3,}", code))])
+    return f"{fence}python\n{code.rstrip()}\n{fence}"
+
+
+def _native_call(call: object) -> ToolCall:
+    if not isinstance(call, dict):
+        return ToolCall(fault="a tool call must be an object")
+    call_id = call.get("id")
+    return _read_call(call.get("function", call), call_id if isinstance(call_id, str) else None)
+
+
+def _written_calls(text: str) -> Iterator[ToolCall]:
+    position, last_closing = 0, text.rfind("</tool_call>")
+    while opening := _CALL_OPENING.search(text, position):
+        position = opening.end()
+        if text.startswith("{", position):
+            try:
+                call, position = _DECODER.raw_decode(text, position)
+                yield _read_call(call, None)
+            except (ValueError, RecursionError) as error:
+                yield ToolCall(fault=_json_fault(error))
+        elif position <= last_closing:
+            closing = text.find("</tool_call>", position)
+            # A tag that is only spoken of, ahead of a real call, is no call.
+            if text.find("<tool_call>", position, closing) < 0:
+                yield ToolCall(fault="a tool call must be a JSON object")
+            else:
+                position = text.rfind("<tool_call>", position, closing)
+
+
+def _read_call(call: object, call_id: str | None) -> ToolCall:
+    if not isinstance(call, dict) or not isinstance(name := call.get("name"), str):
+        return ToolCall(id=call_id, fault='a tool call needs a "name"')
+    arguments = call.get("arguments", call.get("parameters"))
+    try:
+        arguments = _DECODER.decode(arguments) if isinstance(arguments, str) else arguments
+        require_shallow(arguments)
+    except (ValueError, RecursionError) as error:
+        return ToolCall(name, id=call_id, fault=_json_fault(error))
+    if not isinstance(arguments, dict):
+        return ToolCall(name, id=call_id, fault='"arguments" must be a JSON object')
+    return ToolCall(name, arguments, call_id)
+
+
+def _json_fault(error: Exception) -> str:
+    """The same words under every version of Python, whose own messages differ."""
+    repeated = "repeated" in str(error)
+    return "its JSON repeats a key" if repeated else "it is not valid JSON; check its quotes, escapes and braces"
+
+
+def _fences(text: str) -> Iterator[tuple[str, str, int, int]]:
+    """Each fenced block as (label, content, start, end). A block that is never closed runs to the end."""
+    fence, label, start, position = "", "", 0, 0
+    lines: list[str] = []
+    for line in text.split("\n"):
+        stripped = line.rstrip()
+        if not fence:
+            if opening := _FENCE_OPENING.fullmatch(line) or _FENCE_AFTER_PROSE.search(line):
+                fence, label, start, lines = opening[1], opening[2].lower(), position + opening.start(1), []
+        elif stripped.endswith(fence) and not stripped.lstrip().startswith("#"):
+            lines.append(stripped.rstrip(fence[0]))
+            yield label, textwrap.dedent("\n".join(lines)), start, position + len(line)
+            fence = ""
+        else:
+            lines.append(line.removesuffix("\r"))
+        position += len(line) + 1
+    if fence:
+        yield label, textwrap.dedent("\n".join(lines)), start, len(text)

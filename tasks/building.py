@@ -1,0 +1,104 @@
+"""Builds the task that an id names, and keeps recent ones so that a group of rollouts generates its task once."""
+
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+
+from .draws import Draws, Redraw
+from .family import Entry, Family, Options
+from .hashing import digest_of, split_of
+from .task import Task
+from .task_id import TaskId
+
+MAX_DRAWS = 20_000
+CACHE_BYTES = 384 << 20
+CACHE_TASKS = 256
+
+
+@dataclass(frozen=True)
+class Built:
+    id: TaskId
+    task: Task
+    digest: str
+
+    @property
+    def size_bytes(self) -> int:
+        public = self.task.public
+        files = sum(len(content) for content in public.files.contents.values() if isinstance(content, bytes))
+        attachments = sum(len(attachment.data) for attachment in public.attachments)
+        return len(public.text) + files + attachments + self.task.private.held_bytes
+
+
+def generate(family: Family, task_id: TaskId, salt: str) -> Built:
+    """Draws cases until one lies in the split and makes a fair task. The options do not enter the draws."""
+    assert family.draw and family.build
+    refusal = "no case fell in the split"
+    for attempt in range(MAX_DRAWS):
+        rng = Draws(task_id.family, task_id.split, task_id.level, task_id.key, salt, attempt)
+        try:
+            case = family.draw(rng, task_id.level)
+            if task_id.split in ("all", split_of(family.unit(case))):
+                return _finish(family, task_id, family.build(case, task_id.level, all_options(family, task_id)), case)
+        except Redraw as redraw:
+            refusal = str(redraw)
+    raise RuntimeError(f"{task_id} found no case in {MAX_DRAWS} draws: {refusal}")
+
+
+def load(family: Family, task_id: TaskId, entry: Entry) -> Built:
+    return _finish(family, task_id, entry.build(all_options(family, task_id)), entry.fingerprint)
+
+
+def all_options(family: Family, task_id: TaskId) -> Options:
+    return {name: choices[0] for name, choices in family.options.items()} | dict(task_id.options)
+
+
+def _finish(family: Family, task_id: TaskId, task: Task, inputs: object) -> Built:
+    origin = "generated" if isinstance(task_id.key, int) else "imported"
+    labelled = replace(task, unit=task.unit or task_id.family, tags={"origin": origin, **family.tags, **task.tags})
+    return Built(task_id, labelled, digest_of(inputs, task.public.text))
+
+
+class TaskCache:
+    """Least recently used, bounded in bytes and in count. Threads that want the same task wait for one build."""
+
+    def __init__(self, max_bytes: int = CACHE_BYTES, max_tasks: int = CACHE_TASKS) -> None:
+        self._max_bytes, self._max_tasks = max_bytes, max_tasks
+        self.clear()
+
+    def clear(self) -> None:
+        self._lock = threading.Lock()
+        self._ready: OrderedDict[Hashable, Built] = OrderedDict()
+        self._building: dict[Hashable, Future[Built]] = {}
+        self._bytes = 0
+
+    def get(self, key: Hashable, build: Callable[[], Built]) -> Built:
+        mine: Future[Built] = Future()
+        with self._lock:
+            if key in self._ready:
+                self._ready.move_to_end(key)
+                return self._ready[key]
+            pending = self._building.setdefault(key, mine)
+        if pending is mine:
+            try:
+                mine.set_result(self._keep(key, build()))
+            except BaseException as error:
+                mine.set_exception(error)
+            finally:
+                del self._building[key]
+        return pending.result()
+
+    def _keep(self, key: Hashable, built: Built) -> Built:
+        with self._lock:
+            self._ready[key] = built
+            self._bytes += built.size_bytes
+            while self._bytes > self._max_bytes or len(self._ready) > self._max_tasks:
+                self._bytes -= self._ready.popitem(last=False)[1].size_bytes
+        return built
+
+
+CACHE = TaskCache()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=CACHE.clear)

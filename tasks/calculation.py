@@ -1,0 +1,152 @@
+"""Families whose task is a calculation: a drawn case, a solver, a few answer fields and some named mistakes."""
+
+import json
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Annotated, Any, TypeVar
+
+from ..graders import Boolean, Integer, ListOf, Number, Rational, Record, Shape, Text, grade_answer
+from ..sandbox import NO_FILES, Files
+from .draws import require
+from .task import Attempt, Private, Public, Task
+
+T = TypeVar("T")
+_SPARE = "not needed"
+#: The type of a case's field that is data the solver does not need.
+Spare = Annotated[T, _SPARE]
+
+#: A solver's results by name. It may hold more than the task asks for.
+Answer = Mapping[str, Any]
+Fields = Mapping[str, Shape]
+
+#: A draw is kept only if every mistake misses by this many tolerances.
+MISTAKE_MARGIN = 3
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """`work` is a wrong solver or, with `instead_of`, a wrong version of that step of a program."""
+
+    explanation: str
+    work: Callable[..., Any]
+    levels: tuple[int, ...]
+    instead_of: Callable[..., Any] | None
+
+    @property
+    def name(self) -> str:
+        return self.work.__name__.replace("_", "-")
+
+
+def mistake(
+    explanation: str, *, levels: tuple[int, ...] = (1, 2, 3), instead_of: Callable[..., Any] | None = None
+) -> Callable[[Callable[..., Any]], Mistake]:
+    """Marks a function as a mistake that a good student would make. It takes its name from the function."""
+    return lambda work: Mistake(explanation, work, levels, instead_of)
+
+
+def require_margin(value: float, threshold: float, share: float = 0.01) -> None:
+    """Draws again if a decision would hang on less than this share of the larger of the two."""
+    require(abs(value - threshold) > share * max(abs(value), abs(threshold)), "a decision is too close to call")
+
+
+def asked(fields: Fields, results: Answer) -> dict[str, Any]:
+    """The fields that are asked for, as JSON data."""
+    return {name: _plain(shape, results[name]) for name, shape in fields.items()}
+
+
+def tolerances_apart(fields: Fields, results: Answer, reference: Answer) -> float:
+    """The largest difference between two results, in tolerances. Exact fields that differ are infinitely far apart."""
+    given, expected = asked(fields, results), asked(fields, reference)
+    return max(_distance(shape, given[name], expected[name]) for name, shape in fields.items())
+
+
+def calculation_task(
+    text: str,
+    fields: Fields,
+    right: Attempt,
+    wrong: Mapping[str, Attempt],
+    *,
+    bare: bool,
+    files: Files = NO_FILES,
+) -> Task:
+    """The task, from attempts whose answers are solvers' results. It draws again if a mistake would come close."""
+    shape = Record(fields=fields)
+    reference = asked(fields, right.answer)
+    require(shape.fits(reference), f"the reference is not finite, or not of its fields' types: {reference}")
+    for name, attempt in wrong.items():
+        require(shape.fits(asked(fields, attempt.answer)), f"the mistake {name} gives no well-formed answer")
+        require(tolerances_apart(fields, attempt.answer, reference) > MISTAKE_MARGIN, f"the mistake {name} would pass")
+
+    def written(attempt: Attempt) -> Attempt:
+        answer = json.loads(json.dumps(asked(fields, attempt.answer)), parse_float=lambda x: float(f"{float(x):.6e}"))
+        return Attempt(answer, attempt.program, explanation=attempt.explanation)
+
+    listing = "\n".join(f"- `{name}` ({_kind(field)}): {field.description}" for name, field in fields.items())
+    public = Public(
+        f"{text.strip()}\n\nThe answer is a JSON object with exactly these keys:\n{listing}",
+        answer=shape,
+        describes_answer=True,
+        bare_answer=bare,
+        files=files,
+        libraries="scipy",
+    )
+    private = Private(
+        grade=lambda reply, runner: grade_answer(reply, shape, reference, bare=bare),
+        solution=lambda: written(right),
+        mistakes=lambda: {name: written(attempt) for name, attempt in wrong.items()},
+        reference=reference,
+    )
+    return Task(public, private)
+
+
+def needed(case: Any) -> dict[str, Any]:
+    """The case without its spare fields: two problems that differ only in those are one, and share a split."""
+    kinds = type(case).__annotations__
+    return {name: getattr(case, name) for name in kinds if _SPARE not in getattr(kinds[name], "__metadata__", ())}
+
+
+def topic_of(function: Callable[..., Any]) -> str:
+    """The folder of the family file that defines a function."""
+    return function.__module__.split(".")[-2].replace("_", "-")
+
+
+def at_level(mistakes: Sequence[Mistake], level: int) -> list[Mistake]:
+    return [item for item in mistakes if level in item.levels]
+
+
+def _plain(shape: Shape, value: Any) -> Any:
+    if value is None:
+        return None
+    if isinstance(shape, ListOf):
+        return [_plain(shape.item, item) for item in value]
+    if isinstance(shape, Rational):
+        return str(Fraction(value))
+    if isinstance(shape, Number):
+        return float(value) + 0.0  # no negative zero
+    return value.item() if hasattr(value, "item") else value
+
+
+def _distance(shape: Shape, value: Any, reference: Any) -> float:
+    if value == reference:
+        return 0.0
+    if isinstance(shape, Number) and value is not None and reference is not None:
+        allowance = shape.allowance(reference)
+        return abs(value - reference) / allowance if allowance and math.isfinite(value) else math.inf
+    if isinstance(shape, ListOf) and shape.ordered and value and reference and len(value) == len(reference):
+        return max(_distance(shape.item, *pair) for pair in zip(value, reference, strict=True))
+    return 0.0 if shape.matches(value, reference) else math.inf
+
+
+def _kind(shape: Shape) -> str:
+    if isinstance(shape, Number):
+        bounds = [f"{shape.relative * 100:g}%"] * bool(shape.relative) + [f"±{shape.absolute:g}"] * bool(shape.absolute)
+        kind = f"number, within {' or '.join(bounds)}"
+    elif isinstance(shape, ListOf):
+        kind = f"list{'' if shape.ordered else ' in any order'}; each item: {_kind(shape.item)}"
+    elif isinstance(shape, Text):
+        kind = f"one of {', '.join(map(json.dumps, shape.choices))}" if shape.choices else "string"
+    else:
+        kind = {Integer: "integer", Boolean: "true or false", Rational: 'exact fraction, as "p/q"'}[type(shape)]
+    return f"{kind}, or null" if shape.nullable else kind

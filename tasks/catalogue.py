@@ -1,0 +1,104 @@
+"""Finds suites and families from their files, and imports a family only when it is used."""
+
+import fnmatch
+import importlib
+import importlib.util
+import re
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cache
+from importlib.metadata import entry_points
+from pathlib import Path
+
+from .family import Family
+
+MIX_ID = "assay/mix-v0"
+
+
+@dataclass(frozen=True)
+class _Index:
+    modules: dict[str, str]  # family id -> module
+    mixes: dict[str, Path | None]  # `all` id -> the file that lists its members, once they are fixed
+
+
+def env_ids() -> list[str]:
+    return [*sorted([*_index().modules, *_index().mixes]), MIX_ID]
+
+
+def family_ids() -> list[str]:
+    return sorted(_index().modules)
+
+
+def is_family(env_id: str) -> bool:
+    return env_id in _index().modules
+
+
+def matching(pattern: str) -> list[str]:
+    """An id as it is, or the families that a glob matches. A glob leaves out the mixes, which only repeat them."""
+    if pattern in env_ids():
+        return [pattern]
+    if found := [family_id for family_id in family_ids() if fnmatch.fnmatchcase(family_id, pattern)]:
+        return found
+    nearest = get_close_matches(pattern, env_ids(), n=1)
+    hint = f"did you mean {nearest[0]}?" if nearest else "`assay list` shows them."
+    raise ValueError(f"no environment matches {pattern!r}; {hint}")
+
+
+def family(family_id: str) -> Family:
+    module = importlib.import_module(_index().modules[family_id])
+    declared = getattr(module, "FAMILY", None)
+    if not isinstance(declared, Family):
+        raise ValueError(f"{module.__name__} defines no FAMILY; the name of support code starts with an underscore")
+    return declared
+
+
+def summary(env_id: str) -> str:
+    """One line on what an id asks."""
+    if env_id == MIX_ID:
+        return "Any ids, by weight."
+    if not is_family(env_id):
+        return "The suite's generated families, in equal shares."
+    return (importlib.import_module(_index().modules[env_id]).__doc__ or "").strip().partition("\n")[0]
+
+
+def members(env_id: str) -> list[str]:
+    """The families behind an id. `_all_v0.txt` in a suite's folder fixes those of `all-v0`, which else takes all."""
+    if is_family(env_id):
+        return [env_id]
+    if listing := _index().mixes[env_id]:
+        return listing.read_text(encoding="utf-8-sig").split()
+    return [member for member in matching(env_id.replace("all-v0", "*-v0")) if family(member).draw]
+
+
+@cache
+def _index() -> _Index:
+    index = _Index({}, {})
+    for suite, package, folder in _suites():
+        for path in sorted(folder.rglob("*.py")):
+            parts = path.relative_to(folder).with_suffix("").parts
+            if any(part.startswith(("_", ".")) for part in parts):
+                continue
+            stem, version = re.fullmatch(r"(.*?)(?:_v(\d+))?", parts[-1]).groups("0")  # type: ignore[union-attr]
+            family_id, module = f"{suite}/{stem.replace('_', '-')}-v{version}", ".".join([package, *parts])
+            if index.modules.setdefault(family_id, module) != module:
+                raise ValueError(f"{module} and {index.modules[family_id]} would both be {family_id}; rename one")
+            index.mixes[f"{suite}/all-v0"] = None
+        for listing in folder.glob("_all_v*.txt"):
+            index.mixes[f"{suite}/all-{listing.stem.removeprefix('_all_')}"] = listing
+    return index
+
+
+def _suites() -> Iterator[tuple[str, str, Path]]:
+    for marker in sorted(Path(__file__).parent.glob("[!_]*/__init__.py")):
+        yield marker.parent.name, f"{__package__}.{marker.parent.name}", marker.parent
+    for point in entry_points(group="assaygym.suites"):
+        try:
+            spec = importlib.util.find_spec(point.module)
+        except ImportError:
+            spec = None
+        if spec and spec.submodule_search_locations:
+            yield point.name, point.module, Path(spec.submodule_search_locations[0])
+        else:
+            warnings.warn(f"the suite {point.name} is left out: {point.module} is not a package", stacklevel=1)

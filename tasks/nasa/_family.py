@@ -1,0 +1,81 @@
+"""How a piece of ground work becomes a family. Level 1 states the governing relations; level 2 leaves them out."""
+
+import inspect
+import io
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal
+
+from ...sandbox import Files
+from ..calculation import Answer, Fields, Mistake, at_level, calculation_task, needed, topic_of
+from ..draws import Draws
+from ..family import Family, Options, Setup
+from ..programs import assemble
+from ..task import Attempt, Task
+
+Collection = Literal["work", "challenge"]
+
+
+def ground_family(
+    collection: Collection,
+    *,
+    draw: Callable[[Draws], Any],
+    solve: Callable[[Any], Answer],
+    pose: Callable[[Any, int], str],
+    fields: Fields,
+    mistakes: Sequence[Mistake],
+) -> Family:
+    """A family whose data are all in the prompt."""
+
+    def build(case: Any, level: int, options: Options) -> Task:
+        right = Attempt(solve(case))
+        wrong = {m.name: Attempt(m.work(case), explanation=m.explanation) for m in at_level(mistakes, level)}
+        return calculation_task(pose(case, level), fields, right, wrong, bare=True)
+
+    return _family(collection, draw, build)
+
+
+def data_family(
+    collection: Collection,
+    *,
+    draw: Callable[[Draws], Any],
+    file_name: str,
+    write: Callable[[Any], bytes],
+    analyse: Callable[..., Answer],
+    pose: Callable[[Any, int], str],
+    fields: Fields,
+    mistakes: Sequence[Mistake],
+) -> Family:
+    """A family that hands over the file that `write(case)` makes, and whose solution is a program.
+
+    `analyse(file, ...)` reads the open binary file and returns exactly the fields, as plain Python values. Its other
+    parameters are the case's fields of the same names, which the prompt states. Each mistake replaces one of its steps.
+    """
+    parameters = list(inspect.signature(analyse).parameters)[1:]
+
+    def attempt(case: Any, data: bytes, swap: Mapping[Any, Any], explanation: str = "") -> Attempt:
+        given = {name: getattr(case, name) for name in parameters}
+        source = assemble(analyse, swap=swap)
+        namespace: dict[str, Any] = {}
+        exec(source, namespace)  # our own steps, so that each program and its answer cannot drift apart
+        arguments = "".join(f", {name}={value!r}" for name, value in given.items())
+        last_line = f"print(json.dumps({analyse.__name__}(open({file_name!r}, 'rb'){arguments})))"
+        answer = namespace[analyse.__name__](io.BytesIO(data), **given)
+        return Attempt(answer, f"import json\n{source}\n\n{last_line}\n", explanation=explanation)
+
+    def build(case: Any, level: int, options: Options) -> Task:
+        data = write(case)
+        right = attempt(case, data, {})
+        wrong = {m.name: attempt(case, data, {m.instead_of: m.work}, m.explanation) for m in at_level(mistakes, level)}
+        return calculation_task(pose(case, level), fields, right, wrong, bare=True, files=Files({file_name: data}))
+
+    def unsolvable(setup: Setup) -> str | None:
+        return None if setup.tools else "its data file can be read by a program only; leave tools on"
+
+    return _family(collection, draw, build, unsolvable=unsolvable)
+
+
+def _family(
+    collection: Collection, draw: Callable[[Draws], Any], build: Callable[[Any, int, Options], Task], **more: Any
+) -> Family:
+    tags = {"topic": topic_of(draw), "collection": collection}
+    return Family(draw=lambda rng, level: draw(rng), build=build, unit=needed, levels=(1, 2), tags=tags, **more)

@@ -1,0 +1,139 @@
+"""How a STEM problem becomes a family: levels 1 and 2 ask it forward, and level 3 hides one of its parameters."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+from ...graders import Integer, Shape
+from ..calculation import (
+    Answer,
+    Fields,
+    Mistake,
+    asked,
+    at_level,
+    calculation_task,
+    needed,
+    tolerances_apart,
+    topic_of,
+)
+from ..draws import Draws, require
+from ..family import Family, Options
+from ..task import Attempt, Task
+
+Solver = Callable[[Any], Answer]
+
+OBSERVED_FIGURES = 6
+#: The relative error of an observation that the answer must bear: twice its worst rounding.
+OBSERVED_ERROR = 10.0 ** (1 - OBSERVED_FIGURES)
+UNIQUENESS_POINTS = 9
+
+
+@dataclass(frozen=True)
+class Inverse:
+    """Level 3: the case's field `unknown` must be recovered from the solver's result `observed`.
+
+    The answer gains the unknown, as `shape`, and loses the observed field and those in `drops`. `pose(case, observed)`
+    gets the observation as text and a case whose unknown is NaN; it must state the `bounds`. Within them the
+    observation is monotonic (checked on a grid for every draw) or, for an `Integer` unknown, taken by one value only.
+    `observe` is a cheaper way to the observation than the whole solver, and one that never draws again.
+    """
+
+    unknown: str
+    shape: Shape
+    bounds: tuple[float, float]
+    observed: str
+    pose: Callable[[Any, str], str]
+    observe: Callable[[Any], Any] | None = None
+    drops: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Problem:
+    solve: Solver
+    pose: Callable[[Any, int], str]
+    fields: Fields
+    mistakes: Sequence[Mistake]
+    inverse: Inverse
+
+    def build(self, case: Any, level: int, options: Options) -> Task:
+        mistakes, results = at_level(self.mistakes, level), self.solve(case)
+        if level == 3:
+            return self._build_inverse(case, results, mistakes)
+        wrong = {item.name: Attempt(item.work(case), explanation=item.explanation) for item in mistakes}
+        return calculation_task(self.pose(case, level), self.fields, Attempt(results), wrong, bare=False)
+
+    def _build_inverse(self, case: Any, results: Answer, mistakes: Sequence[Mistake]) -> Task:
+        inverse = self.inverse
+        kept = {name: shape for name, shape in self.fields.items() if name not in (inverse.observed, *inverse.drops)}
+        fields = {inverse.unknown: inverse.shape, **kept}
+        truth, observation = getattr(case, inverse.unknown), results[inverse.observed]
+        low, high = inverse.bounds
+        require(low <= truth <= high, f"{inverse.unknown} lies outside its stated bounds")
+        right = {**results, inverse.unknown: truth}
+
+        if isinstance(inverse.shape, Integer):
+            others = (value for value in range(int(low), int(high) + 1) if value != truth)
+            require(all(self._observe(case, value) != observation for value in others), "the unknown is not unique")
+            slope = math.inf
+        else:
+            grid = [low + (high - low) * point / (UNIQUENESS_POINTS - 1) for point in range(UNIQUENESS_POINTS)]
+            rises = [after - before for before, after in pairwise(self._observe(case, value) for value in grid)]
+            require(all(rise > 0 for rise in rises) or all(rise < 0 for rise in rises), "the unknown is not unique")
+            slope = self._conditioned_slope(case, fields, right, rises[0])
+
+        wrong = {}
+        for item in mistakes:
+            answer = {**item.work(case), inverse.unknown: truth}
+            if math.isfinite(slope) and answer[inverse.observed] != observation:
+                # A wrong model also recovers a wrong parameter; one Newton step stands for that.
+                recovered = min(max(truth + (observation - answer[inverse.observed]) / slope, low), high)
+                answer = self._with(item.work, case, recovered)
+            wrong[item.name] = Attempt(answer, explanation=item.explanation)
+
+        shown = f"{observation:.{OBSERVED_FIGURES}g}" if isinstance(observation, float) else str(observation)
+        text = inverse.pose(replace(case, **{inverse.unknown: math.nan}), shown)
+        if re.search(r"\bnan\b", text):
+            raise ValueError(f"the level-3 problem gives {inverse.unknown} away")
+        return calculation_task(text, fields, Attempt(right), wrong, bare=False)
+
+    def _conditioned_slope(self, case: Any, fields: Fields, right: Answer, trend: float) -> float:
+        """d(observation)/d(unknown), if rounding the observation moves no answer by a quarter of its tolerance."""
+        inverse = self.inverse
+        truth, observation = right[inverse.unknown], right[inverse.observed]
+        step = 1e-3 * (abs(truth) or inverse.bounds[1] - inverse.bounds[0])
+        nudged = self._with(self.solve, case, truth + step)
+        change = nudged[inverse.observed] - observation
+        require(change * trend > 0, "the observation does not follow the unknown")
+        moved = tolerances_apart(fields, nudged, asked(fields, right)) * abs(OBSERVED_ERROR * observation / change)
+        require(moved < 0.25, "the inversion is ill-conditioned")
+        return float(change / step)
+
+    def _with(self, solver: Solver, case: Any, value: float) -> Answer:
+        return {**solver(replace(case, **{self.inverse.unknown: value})), self.inverse.unknown: value}
+
+    def _observe(self, case: Any, value: float) -> Any:
+        trial = replace(case, **{self.inverse.unknown: value})
+        return self.inverse.observe(trial) if self.inverse.observe else self.solve(trial)[self.inverse.observed]
+
+
+def stem_family(
+    source_task: str,
+    *,
+    draw: Callable[[Draws], Any],
+    solve: Solver,
+    pose: Callable[[Any, int], str],
+    fields: Fields,
+    mistakes: Sequence[Mistake],
+    inverse: Inverse,
+) -> Family:
+    """`source_task` is the title's id in the source catalogue, such as ASTRO4. `pose(case, level)` covers 1 and 2."""
+    return Family(
+        draw=lambda rng, level: draw(rng),
+        build=_Problem(solve, pose, fields, mistakes, inverse).build,
+        unit=needed,
+        levels=(1, 2, 3),
+        tags={"topic": topic_of(draw), "source_task": source_task},
+    )

@@ -1,0 +1,235 @@
+"""The tasks behind one env id under one set of options: which task a seed picks, and whether the options make sense."""
+
+import importlib.util
+import math
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from . import catalogue
+from .building import CACHE, Built, all_options, generate, load
+from .draws import Draws
+from .family import SPLITS, Entry, Setup
+from .hashing import digest_of
+from .task_id import TaskId
+
+DEFAULT_MIX = ("bam/*", "biogas/*", "nasa/*", "stem/*")
+
+
+class MissingExtra(ImportError):
+    """An optional dependency is not installed."""
+
+
+def require_extra(extra: str, module: str, user: str) -> None:
+    if importlib.util.find_spec(module) is None:
+        raise MissingExtra(f'{user} needs the {extra} extra: pip install ".[{extra}]" in a checkout of assaygym')
+
+
+def require_choice(name: str, value: object, choices: Sequence[object]) -> None:
+    if not any(type(value) is type(choice) and value == choice for choice in choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+@dataclass(frozen=True)
+class _Group:
+    """Families that share one weight equally."""
+
+    weight: float
+    families: tuple[str, ...]
+
+
+class Supply:
+    """In a mix, the families that the options rule out are left out; it is an error if that leaves none."""
+
+    def __init__(
+        self,
+        env_id: str,
+        *,
+        split: str | None = None,
+        level: int = 1,
+        source: str | os.PathLike[str] | None = None,
+        salt: str | None = None,
+        max_turns: int | None = None,
+        tools: bool = True,
+        options: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.env_id, self.level, self.salt = env_id, level, salt or ""
+        self.split = split if split is not None else "train" if source is None else "all"
+        self.source = None if source is None else Path(source).expanduser().resolve()
+        self._max_turns, self._tools = max_turns, tools
+        self._options = dict(options or {})
+        require_choice("split", self.split, (*SPLITS, "all"))
+        if not isinstance(self.salt, str):
+            raise ValueError(f"salt must be a string, not {type(salt).__name__}")
+        if self.source and self.salt:
+            raise ValueError("salt changes generated tasks only; leave out salt or source")
+        if self.source and not self.source.exists():
+            raise FileNotFoundError(f"the source {source} does not exist")
+
+        weights = self._options.pop("envs", dict.fromkeys(DEFAULT_MIX, 1)) if env_id == catalogue.MIX_ID else None
+        self._offered = self._expand(weights) if env_id == catalogue.MIX_ID else [self._group(env_id, 1)]
+        self._families = {member for group in self._offered for member in group.families}
+        self._check_option_names()
+        self._by_level: dict[int, list[_Group]] = {}
+        self._entries: dict[str, Mapping[str, Entry]] = {}
+        self._groups(level)
+        if self.source and not self._listed:
+            raise ValueError(f"{source} holds no task of {env_id} in the split {self.split!r}")
+
+    def __len__(self) -> int:
+        """The number of tasks in a source. Seeds from zero go through them in turn."""
+        return len(self._listed)
+
+    @cached_property
+    def source_fingerprint(self) -> str | None:
+        if not self.source:
+            return None
+        return digest_of([self._entry(member, name).fingerprint for member, name in self._listed])[:16]
+
+    def pick(self, seed: int, level: int | None = None) -> TaskId:
+        """The task that a seed gives. A run of seeds goes through a mix's families evenly, in shuffled rounds."""
+        level = self.level if level is None else level
+        groups = self._groups(level)
+        if self.source:
+            member, name = self._listed[seed % len(self._listed)]
+            return self._task_id(member, level, name)
+        point = Draws("group", seed).word() / 2**64 * math.fsum(group.weight for group in groups)
+        for group in groups:
+            if (point := point - group.weight) < 0:
+                break
+        round_number, position = divmod(seed, len(group.families))
+        return self._task_id(Draws("round", round_number).shuffled(group.families)[position], level, seed)
+
+    def find(self, task: str, level: int | None = None) -> TaskId:
+        """The task that an id, or a name within the source, stands for."""
+        if not isinstance(task, str):
+            raise ValueError(f"task must be a task id or a name within the source, not {task!r}")
+        if self.source and task.partition(":")[0] not in self._families:
+            found = self._task_id(self._owner(task), self.level, task)
+        else:
+            found = TaskId.parse(task)
+        if level is not None:
+            found = replace(found, level=level)
+        if found.family not in self._families:
+            raise ValueError(f"{task} is not a task of {self.env_id} with these options")
+        if isinstance(found.key, str) != bool(self.source):
+            raise ValueError(f"{task} is rebuilt {'without' if self.source else 'with its'} source")
+        require_choice("split", found.split, (*SPLITS, "all"))
+        self._check(found)
+        return found
+
+    def build(self, task_id: TaskId) -> Built:
+        family = catalogue.family(task_id.family)
+        if isinstance(task_id.key, int):
+            return CACHE.get((task_id, self.salt), lambda: generate(family, task_id, self.salt))
+        entry = self._entry(task_id.family, task_id.key)
+        return CACHE.get((task_id, self.source, entry.fingerprint), lambda: load(family, task_id, entry))
+
+    def max_turns(self, family_id: str) -> int:
+        return self._max_turns or catalogue.family(family_id).max_turns
+
+    def _expand(self, weights: object) -> list[_Group]:
+        if not isinstance(weights, Mapping) or not weights:
+            raise ValueError('envs must map ids or globs to weights, such as {"bam/*": 2, "stem/all-v0": 1}')
+        for pattern, weight in weights.items():
+            if type(weight) not in (int, float) or not 0 <= weight < math.inf or pattern == catalogue.MIX_ID:
+                raise ValueError(f"envs gives {pattern!r} the weight {weight!r}; use other ids, and numbers from 0 up")
+        if not any(weights.values()):
+            raise ValueError("envs gives every id the weight 0")
+        return [self._group(pattern, weight) for pattern, weight in sorted(weights.items()) if weight]
+
+    def _group(self, pattern: str, weight: float) -> _Group:
+        families = [member for env_id in catalogue.matching(pattern) for member in catalogue.members(env_id)]
+        if not catalogue.is_family(pattern) and self.split != "all":
+            families = [member for member in families if self.split in catalogue.family(member).mixed_in]
+        return _Group(weight, tuple(families))
+
+    def _check_option_names(self) -> None:
+        families = [catalogue.family(member) for member in self._families]
+        known = {name for family in families for name in (*family.options, *family.tags)}
+        if unknown := sorted(self._options.keys() - known):
+            own = f"its own options are {', '.join(sorted(known))}" if known else "it has no options of its own"
+            raise ValueError(f"{self.env_id} has no option {unknown[0]!r}; {own}")
+        for name, value in self._options.items():
+            labels = sorted({family.tags[name] for family in families if name in family.tags})
+            if labels:
+                require_choice(name, _label(value), list(map(_label, labels)))
+
+    def _groups(self, level: int) -> list[_Group]:
+        if type(level) is not int:
+            raise ValueError(f"level must be a whole number, not {level!r}")
+        if level not in self._by_level:
+            self._by_level[level] = [self._usable(group, level) for group in self._offered]
+        return self._by_level[level]
+
+    def _usable(self, group: _Group, level: int) -> _Group:
+        usable: list[str] = []
+        refusals: list[Exception] = []
+        for member in group.families:
+            tags = catalogue.family(member).tags
+            if any(_label(tags[name]) != _label(value) for name, value in self._options.items() if name in tags):
+                continue
+            try:
+                self._check(self._task_id(member, level, 0))
+                usable.append(member)
+            except ValueError as refusal:
+                refusals.append(refusal)
+        if not usable:
+            raise refusals[0] if refusals else ValueError(f"no family of {self.env_id} has {self._options}")
+        return _Group(group.weight, tuple(usable))
+
+    def _task_id(self, family_id: str, level: int, key: int | str) -> TaskId:
+        choices = catalogue.family(family_id).options
+        chosen = [(name, value) for name, value in sorted(self._options.items()) if name in choices]
+        off_default = tuple((name, value) for name, value in chosen if repr(value) != repr(choices[name][0]))
+        return TaskId(family_id, self.split, level, key, off_default)
+
+    def _check(self, task_id: TaskId) -> None:
+        name, family = task_id.family, catalogue.family(task_id.family)
+        require_choice(f"the level of {name}", task_id.level, (1,) if self.source else family.levels)
+        for option, value in task_id.options:
+            require_choice(f"an option of {name}", option, list(family.options))
+            require_choice(option, value, family.options[option])
+        if self.source and not family.load:
+            raise ValueError(f"{name} takes no source")
+        if not self.source and not family.draw:
+            raise ValueError(f"{name} needs a source: {family.source_help}")
+        if family.extra:
+            require_extra(*family.extra, user=name)
+        setup = Setup(task_id.level, all_options(family, task_id), self.max_turns(name), self._tools, bool(self.source))
+        if reason := family.unsolvable(setup):
+            raise ValueError(f"{name} cannot be solved with these options: {reason}")
+
+    @cached_property
+    def _listed(self) -> list[tuple[str, str]]:
+        """The source's tasks in this split, as (family, name)."""
+        members = dict.fromkeys(member for group in self._groups(self.level) for member in group.families)
+        entries = [(member, *item) for member in members for item in self._load(member).items()]
+        return [(member, name) for member, name, entry in entries if self.split in ("all", entry.split)]
+
+    def _load(self, family_id: str) -> Mapping[str, Entry]:
+        if family_id not in self._entries:
+            loader = catalogue.family(family_id).load
+            self._entries[family_id] = loader(self.source) if loader and self.source else {}
+        return self._entries[family_id]
+
+    def _owner(self, name: str) -> str:
+        for member, entries in self._entries.items():
+            if name in entries:
+                return member
+        examples = ", ".join(listed for _, listed in self._listed[:3])
+        raise ValueError(f"the source has no task {name!r} for {self.env_id}; its names are like {examples}")
+
+    def _entry(self, family_id: str, name: str) -> Entry:
+        if name not in self._load(family_id):
+            raise ValueError(f"the source has no task {name!r} for {family_id}")
+        return self._load(family_id)[name]
+
+
+def _label(value: object) -> str:
+    """A tag as it is compared: "Earth science", "earth_science" and "earth-science" are one topic."""
+    return re.sub(r"[\s_/]+", "-", str(value).strip().lower())
