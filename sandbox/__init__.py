@@ -1,5 +1,23 @@
 """Where untrusted code runs. It knows nothing of tasks."""
 
 from .call import IMPORTABLE, NO_FILES, Call, Ending, Files, Libraries, Limits, Result, SandboxError, Tier
+from .pool import concurrency, run, started_tier, tier_in_force
+from .promises import guarantees
 
-__all__ = ["IMPORTABLE", "NO_FILES", "Call", "Ending", "Files", "Libraries", "Limits", "Result", "SandboxError", "Tier"]
+__all__ = [
+    "IMPORTABLE",
+    "NO_FILES",
+    "Call",
+    "Ending",
+    "Files",
+    "Libraries",
+    "Limits",
+    "Result",
+    "SandboxError",
+    "Tier",
+    "concurrency",
+    "guarantees",
+    "run",
+    "started_tier",
+    "tier_in_force",
+]

@@ -1,0 +1,34 @@
+"""Compiles a call's modules on the host, once, since the same ones come with call after call."""
+
+import functools
+import marshal
+
+from .call import Call
+from .inside.protocol import Program
+
+# Together these bound the cache.
+_LONGEST_SOURCE = 128 << 10
+_MOST_MODULES = 256
+
+
+@functools.lru_cache(maxsize=_MOST_MODULES)
+def _cached(source: str, path: str) -> bytes | str:
+    try:
+        return marshal.dumps(compile(source, path, "exec", dont_inherit=True, optimize=0))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return source  # the call fails when it imports this, with the usual message
+
+
+def _compiled(source: str, path: str) -> bytes | str:
+    return _cached(source, path) if 0 < len(source) <= _LONGEST_SOURCE else source
+
+
+def program_of(call: Call) -> Program:
+    """The program's own code stays source: not even the parser may meet it outside the sandbox."""
+    return Program(
+        code=str.__str__(call.code),  # marshal refuses subclasses, such as numpy's
+        echo=bool(call.echo),
+        modules={path: _compiled(source, path) for path, source in call.modules.items()},
+        collect=_compiled(call.collect, "_collect.py"),
+        data=call.data,
+    )

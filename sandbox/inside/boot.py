@@ -1,0 +1,21 @@
+"""The zygote's entry point, run as a lone script so that neither this package nor the host's memory comes along."""
+
+import os
+import sys
+
+
+def main(shelf: str, shelf_fd: int) -> None:
+    # Low descriptors have fixed meanings in a call (see protocol.py), so they are taken before anything else is opened.
+    for number in range(3, 6):
+        os.dup2(0, number)
+    os.dup2(os.open(shelf, os.O_PATH), shelf_fd)
+    sys.path[:] = [f"/dev/fd/{shelf_fd}/{part}" for part in ("python", "python/lib-dynload", "libraries")]
+
+    package = type(sys)("_sandbox")
+    package.__path__ = [os.path.dirname(__file__)]
+    sys.modules[package.__name__] = package
+    __import__("_sandbox.zygote", fromlist=["main"]).main()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], int(sys.argv[2]))

@@ -1,0 +1,81 @@
+"""The life of one call's process: confine, say so, receive the program, run it, report."""
+
+import marshal
+import os
+import random
+import resource
+import sys
+from typing import Any, NoReturn, Protocol
+
+from . import kernel, program, seccomp
+from .protocol import CHANNEL_FD, CONFINED, LENGTH, REPORT, Setup
+
+_OPEN_FILES = 256
+_LARGEST_LIMIT = 1 << 62
+_FILTER = seccomp.assemble(os.uname().machine)
+
+
+class Enclosure(Protocol):
+    def enter(self, setup: Setup) -> None:
+        """Moves this process into its working directory, and takes away its privileges and the rest of the disk."""
+
+
+def _read(count: int) -> bytes:
+    chunks = []
+    while count:
+        chunks.append(os.read(CHANNEL_FD, count))
+        if not chunks[-1]:
+            raise EOFError("the host has gone")
+        count -= len(chunks[-1])
+    return b"".join(chunks)
+
+
+def _receive() -> Any:
+    return marshal.loads(_read(*LENGTH.unpack(_read(LENGTH.size))))
+
+
+def _send(message: bytes) -> None:
+    rest = memoryview(message)
+    while rest:
+        rest = rest[os.write(CHANNEL_FD, rest) :]
+
+
+def _limit(kind: int, value: int) -> None:
+    ceiling = resource.getrlimit(kind)[1]
+    value = min(value, _LARGEST_LIMIT if ceiling == resource.RLIM_INFINITY else ceiling)
+    resource.setrlimit(kind, (value, value))
+
+
+def _confine(enclosure: Enclosure, zygote_bytes: int) -> None:
+    setup: Setup = _receive()
+    enclosure.enter(setup)
+    kernel.die_with_parent()
+    os.closerange(CHANNEL_FD + 1, resource.getrlimit(resource.RLIMIT_NOFILE)[0])
+    for name in setup["borrowed"]:
+        os.close(os.open(name, os.O_RDONLY))  # a file that the sandbox cannot read is no fault of the program
+    _limit(resource.RLIMIT_AS, zygote_bytes + setup["memory_bytes"])
+    _limit(resource.RLIMIT_CPU, int(min(setup["seconds"], 1e9)) + 3)  # in case the host, which keeps time, is stopped
+    _limit(resource.RLIMIT_FSIZE, setup["scratch_bytes"])
+    _limit(resource.RLIMIT_NOFILE, _OPEN_FILES)
+    _limit(resource.RLIMIT_CORE, 1)  # unlike 0, this also stops dumps that are piped to a handler
+    seccomp.install(_FILTER)
+
+
+def live(enclosure: Enclosure, zygote_bytes: int, channel: int, stdout: int, stderr: int) -> NoReturn:
+    try:
+        for source, target in ((stdout, 1), (stderr, 2), (channel, CHANNEL_FD)):
+            os.dup2(source, target)
+        try:
+            _confine(enclosure, zygote_bytes)
+        except Exception as error:
+            print(error, file=sys.stderr)
+            raise
+        _send(CONFINED)
+        random.seed(0)  # a fork reseeds it from the kernel
+        ending, collected = program.run(_receive())
+        program.flush()
+        kernel.flush_c_streams()
+        _send(REPORT.pack(ending.encode(), len(collected)))
+        _send(collected)
+    finally:
+        os._exit(1)  # the host reads the status only if there was no report

@@ -1,0 +1,59 @@
+"""Landlock: which files a process may open. See the kernel's userspace-api/landlock.rst."""
+
+import os
+import stat
+import struct
+from collections.abc import Iterable, Iterator
+
+from . import kernel
+
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
+_ASK_VERSION = _PATH_BENEATH = 1
+
+WRITE_FILE, READ_FILE, READ_DIR = 1 << 1, 1 << 2, 1 << 3
+_REMOVE_DIR, _REMOVE_FILE, _MAKE_DIR, _MAKE_FILE = 1 << 4, 1 << 5, 1 << 7, 1 << 8
+_REFER, _TRUNCATE = 1 << 13, 1 << 14
+READ = READ_FILE | READ_DIR
+EDIT = READ | WRITE_FILE | _REMOVE_DIR | _REMOVE_FILE | _MAKE_DIR | _MAKE_FILE | _REFER | _TRUNCATE
+_RIGHTS_OF_FILES = READ_FILE | WRITE_FILE | _TRUNCATE
+_RIGHTS_KNOWN_TO_ABI = {0: 0, 1: 13, 2: 14, 3: 15, 4: 15}
+_TCP = _SIGNALS_AND_ABSTRACT_SOCKETS = 0b11
+
+
+def abi() -> int:
+    """The version of Landlock in this kernel, or 0."""
+    try:
+        return kernel.call("syscall", _CREATE_RULESET, None, 0, _ASK_VERSION)
+    except OSError:
+        return 0
+
+
+ABI = abi()
+_HANDLED = (1 << _RIGHTS_KNOWN_TO_ABI.get(ABI, 16)) - 1
+_RULESET = struct.pack("QQQ", _HANDLED, _TCP * (ABI >= 4), _SIGNALS_AND_ABSTRACT_SOCKETS * (ABI >= 6))
+
+
+def rule(path: str, rights: int) -> bytes:
+    """Grants rights at and below a path. The rule holds a descriptor, which the caller closes in the end."""
+    descriptor = os.open(path, os.O_PATH)
+    if not stat.S_ISDIR(os.fstat(descriptor).st_mode):
+        rights &= _RIGHTS_OF_FILES
+    return struct.pack("=Qi", rights & _HANDLED, descriptor)
+
+
+def restrict(rules: Iterable[bytes]) -> None:
+    ruleset = kernel.call("syscall", _CREATE_RULESET, _RULESET, len(_RULESET), 0)
+    for granted in rules:
+        kernel.call("syscall", _ADD_RULE, ruleset, _PATH_BENEATH, granted, 0)
+    kernel.call("syscall", _RESTRICT_SELF, ruleset, 0)
+
+
+def around(path: str, hidden: list[str]) -> Iterator[str]:
+    """Paths that cover `path` except for what is hidden within it, since a rule can have no exceptions."""
+    within = [other for other in hidden if other.startswith(path + "/")]
+    if not within:
+        yield path
+        return
+    for entry in os.scandir(path):
+        if not entry.is_symlink() and entry.path not in within:
+            yield from around(entry.path, within)

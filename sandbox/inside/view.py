@@ -1,0 +1,25 @@
+"""What a call may read besides Python and its libraries: a few devices, and the system's shared objects."""
+
+import glob
+import os
+import sys
+
+from .protocol import Plan
+
+DEVICES = ("/dev/null", "/dev/zero", "/dev/urandom")
+_LOADER_CACHE = "/etc/ld.so.cache"
+
+
+def add_shared_objects(plan: Plan) -> None:
+    """Shows the folders that the warm zygote's shared objects came from, where later imports will look for theirs."""
+    with open("/proc/self/maps", encoding="utf-8", errors="surrogateescape") as maps:
+        mapped = {line[line.index("/") :].rstrip("\n") for line in maps if "/" in line}
+    folders = {os.path.dirname(path) for path in mapped if ".so" in os.path.basename(path)}
+    folders.add(os.path.realpath(os.path.join(sys.base_prefix, "lib")))
+    known = tuple(path + "/" for path in plan["visible"])
+    for folder in folders:
+        if not (folder + "/").startswith(known) and glob.glob("*.so*", root_dir=folder):
+            plan["visible"].append(folder)
+            plan["hidden"] += [os.path.realpath(path) for path in glob.glob(glob.escape(folder) + "/python*/")]
+    if os.path.exists(_LOADER_CACHE):
+        plan["visible"].append(_LOADER_CACHE)

@@ -1,0 +1,124 @@
+"""The warm process that forks a child for each call. It never sees a program, its files or its output."""
+
+import contextlib
+import gc
+import marshal
+import os
+import resource
+import select
+import signal
+import socket
+from dataclasses import dataclass
+
+from . import child, habits, kernel, namespaces, program, view
+from .fence import Fence
+from .protocol import CHANNEL_FD, EXIT, READY, WORK_FD, Plan
+from .warm import warm
+
+
+@dataclass(frozen=True)
+class _Running:
+    pid: int
+    leash: int
+    ended: int  # readable once the process has ended
+
+
+class _Server:
+    def __init__(self, control: socket.socket, enclosure: child.Enclosure) -> None:
+        self._control = control
+        self._enclosure = enclosure
+        self._running: dict[int, _Running] = {}  # by both of its descriptors
+        self._poll = select.poll()
+        self._poll.register(control, select.POLLIN)
+        with open("/proc/self/statm", encoding="utf-8") as sizes:
+            self._size_bytes = int(sizes.read().split()[0]) * resource.getpagesize()
+
+    def serve(self) -> None:
+        """Runs until the host closes the control socket, which its death does too."""
+        while True:
+            # One event at a time, as handling it may close descriptors that the others name. Endings come first.
+            descriptor = self._poll.poll()[-1][0]
+            if descriptor in self._running:
+                self._attend(self._running[descriptor], descriptor)
+                continue
+            message, descriptors, _, _ = socket.recv_fds(self._control, 1, 4)
+            if not message:
+                break
+            self._fork(*descriptors)
+        for call in set(self._running.values()):
+            os.kill(call.pid, signal.SIGKILL)
+            os.waitpid(call.pid, 0)
+
+    def _fork(self, leash: int, *streams: int) -> None:
+        pid = os.fork()
+        if pid == 0:
+            child.live(self._enclosure, self._size_bytes, *streams)
+        for stream in streams:
+            os.close(stream)
+        call = _Running(pid, leash, kernel.open_process(pid))
+        for descriptor in (call.leash, call.ended):
+            self._running[descriptor] = call
+            self._poll.register(descriptor, select.POLLIN)
+
+    def _attend(self, call: _Running, descriptor: int) -> None:
+        if descriptor == call.leash:
+            os.kill(call.pid, signal.SIGKILL)
+            self._poll.unregister(call.leash)
+            return
+        _, status, usage = os.wait4(call.pid, 0)
+        with contextlib.suppress(OSError):
+            os.write(call.leash, EXIT.pack(os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime))
+        for finished in (call.leash, call.ended):
+            with contextlib.suppress(KeyError):
+                self._poll.unregister(finished)
+            del self._running[finished]
+            os.close(finished)
+
+
+def _forget_the_host() -> None:
+    """Undoes what a process inherits through exec."""
+    os.umask(0o022)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    for number in signal.valid_signals() - {signal.SIGPIPE, signal.SIGXFSZ}:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def _rehearse() -> None:
+    """Python sets up its parser and its tracebacks on first use."""
+    try:
+        program.execute("import math\nmath.sqrt(-1)", True, {})
+    except ValueError as error:
+        program.describe(error)
+
+
+def main() -> None:
+    _forget_the_host()
+    nothing = os.open(os.devnull, os.O_RDONLY)
+    for reserved in (WORK_FD, CHANNEL_FD):
+        os.dup2(nothing, reserved)
+    plan: Plan = marshal.loads(os.read(0, 1 << 17))
+    if plan["tier"] == "namespaces":
+        namespaces.enter()
+    control = socket.socket(fileno=os.dup(0))
+    os.dup2(nothing, 0)
+
+    gc.disable()
+    habits.adopt()
+    warm(plan["libraries"])
+    _rehearse()
+    view.add_shared_objects(plan)
+    enclosure = namespaces.Jail(plan) if plan["tier"] == "namespaces" else Fence(plan)
+    habits.settle()
+    if len(os.listdir("/proc/self/task")) != 1:
+        raise RuntimeError("a library started a thread, so the zygote cannot fork safely")
+    program.flush()
+    kernel.flush_c_streams()
+    gc.freeze()
+    gc.enable()
+
+    server = _Server(control, enclosure)
+    control.send(READY)
+    server.serve()
+    os._exit(0)

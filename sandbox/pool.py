@@ -1,0 +1,204 @@
+"""The zygotes of this process, the choice of a tier, and the decision on whose fault a failure is."""
+
+import atexit
+import contextlib
+import functools
+import math
+import os
+import sys
+import threading
+from pathlib import Path
+from typing import get_args
+
+from . import preflight
+from .attempt import Attempt, ZygoteLost
+from .bytecode import program_of
+from .call import Call, Libraries, Limits, Result, SandboxError, Tier
+from .inside.protocol import Setup
+from .scratch import Scratch
+from .staging import Staging
+from .workspace import Workspace
+from .zygote import Fault, Zygote
+
+_TIERS = ("namespaces", "landlock")
+_DEFAULT_LIMITS = Limits()
+_TRIES = 3
+_LOST = Result("crash", "", "The interpreter crashed.", None, 0.0)
+_ADVICE = (
+    "It needs Linux on x86-64 or aarch64, with either user namespaces or Landlock (Linux 5.13 or later). "
+    "Elsewhere, use the project's Dockerfile: see docs/sandbox.md."
+)
+
+
+@functools.cache
+def concurrency() -> int:
+    """How many calls run at once in this process: one for each core that it may use, and at least two."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    with contextlib.suppress(OSError, ValueError):  # no quota is set
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text(encoding="utf-8").split())
+        cores = min(cores, math.ceil(quota / period))
+    return max(cores, 2)
+
+
+class _Site:
+    """A workspace and the zygotes that live in it."""
+
+    def __init__(self) -> None:
+        self.workspace = Workspace()
+        self.staging = Staging(self.workspace)
+        self.zygotes: dict[tuple[str, Libraries], Zygote] = {}
+
+    def close(self) -> None:
+        for zygote in list(self.zygotes.values()):
+            zygote.close()
+        self.workspace.close()
+
+
+class _Pool:
+    def __init__(self) -> None:
+        self.chosen: dict[str, str] = {}  # the tier in force, by the tier asked for
+        self._site: _Site | None = None
+        self._site_lock = threading.Lock()
+        self._choice_lock = threading.Lock()
+        self._start_locks = {(tier, name): threading.Lock() for tier in _TIERS for name in get_args(Libraries)}
+        self._slots = threading.Semaphore(concurrency())
+
+    def choose(self, asked: Tier) -> str:
+        if asked in self.chosen:
+            return self.chosen[asked]
+        if asked not in get_args(Tier):
+            raise ValueError(f"the sandbox must be one of {', '.join(get_args(Tier))}, not {asked!r}")
+        if sys.platform != "linux":
+            raise SandboxError(f"The sandbox cannot run code on {sys.platform}. {_ADVICE}")
+        with self._choice_lock:
+            reasons = []
+            for tier in _TIERS if asked == "auto" else (asked,):
+                try:
+                    if tier not in self.chosen:
+                        self._prove(tier)
+                except (Fault, ZygoteLost, OSError) as fault:
+                    reasons.append(f"{tier}: {fault}")
+                else:
+                    self.chosen[asked] = self.chosen[tier] = tier
+                    return tier
+        raise SandboxError(f"The sandbox cannot start here ({'; '.join(reasons)}). {_ADVICE}")
+
+    def _prove(self, tier: str) -> None:
+        site = self._current_site(check=True)
+        try:
+            with preflight.probe(site.workspace) as call:
+                preflight.judge(self._attempt(call, _DEFAULT_LIMITS, tier))
+        except (Fault, ZygoteLost, OSError):
+            if zygote := site.zygotes.pop((tier, "numpy"), None):
+                zygote.close()
+            raise
+
+    def run(self, call: Call, limits: Limits, tier: str) -> Result:
+        """A crash is the program's only if it repeats, with a known-good call passing in between."""
+        crashes: list[Result] = []
+        reason = "its failures do not repeat"
+        for _ in range(_TRIES):
+            try:
+                result = self._attempt(call, limits, tier)
+            except ZygoteLost:
+                result = _LOST
+            except (Fault, OSError) as fault:
+                reason = str(fault)
+                with contextlib.suppress(OSError):
+                    self._current_site(check=True).staging.forget(call.files)
+                continue
+            if result.ending != "crash" or any((crash is _LOST) == (result is _LOST) for crash in crashes):
+                return result
+            if self._control_passes(call.libraries, tier):
+                crashes.append(result)
+            else:
+                reason = "a program that is known to be good fails too"
+        raise SandboxError(f"The sandbox could not run the call: {reason}")
+
+    def _control_passes(self, libraries: Libraries, tier: str) -> bool:
+        try:
+            self._current_site(check=True)
+            return preflight.control_passed(self._attempt(preflight.control(libraries), _DEFAULT_LIMITS, tier))
+        except (Fault, ZygoteLost, OSError):
+            return False
+
+    def _attempt(self, call: Call, limits: Limits, tier: str) -> Result:
+        site = self._current_site()
+        zygote = self._zygote(site, tier, call.libraries)
+        program = program_of(call)
+        with self._slots, site.staging.hold(call.files) as stage, contextlib.ExitStack() as cleanup:
+            scratch = None
+            if tier == "landlock":
+                scratch = Scratch(site.workspace, stage, limits.scratch_mb << 20)
+                cleanup.callback(scratch.remove)
+                scratch.fill()
+            setup = Setup(
+                seconds=limits.seconds,
+                memory_bytes=limits.memory_mb << 20,
+                scratch_bytes=limits.scratch_mb << 20,
+                scratch=scratch.folder if scratch else "",
+                staged=stage.copies,
+                borrowed=stage.borrowed,
+            )
+            return Attempt(zygote, limits, scratch).run(setup, program)
+
+    def _current_site(self, check: bool = False) -> _Site:
+        with self._site_lock:
+            if check and self._site and not os.path.isdir(self._site.workspace.folder):
+                self.close()
+            if self._site is None:
+                self._site = _Site()
+            return self._site
+
+    def _zygote(self, site: _Site, tier: str, libraries: Libraries) -> Zygote:
+        key = (tier, libraries)
+        with self._start_locks[key]:
+            if key in site.zygotes and not site.zygotes[key].is_intact():
+                site.zygotes.pop(key).close()
+            if key not in site.zygotes:
+                site.zygotes[key] = Zygote(site.workspace, tier, libraries)
+            site.zygotes[key].wait_until_ready()
+            return site.zygotes[key]
+
+    def close(self) -> None:
+        site, self._site = self._site, None
+        if site:
+            site.close()
+
+    def let_go(self) -> None:
+        if self._site:
+            self._site.workspace.let_go()
+            for zygote in self._site.zygotes.values():
+                zygote.let_go()
+
+
+_pool = _Pool()
+_inherited: list[_Pool] = []  # kept, since collecting one would warn of running processes that are not ours
+
+
+def _start_afresh() -> None:
+    """A fork of the host gets zygotes of its own, and does not keep its parent's alive."""
+    global _pool
+    _pool.let_go()
+    _inherited.append(_pool)
+    _pool = _Pool()
+
+
+if sys.platform == "linux":
+    os.register_at_fork(after_in_child=_start_afresh)
+    atexit.register(lambda: _pool.close())
+
+
+def run(call: Call, limits: Limits = _DEFAULT_LIMITS, tier: Tier = "auto") -> Result:
+    """Runs a program in the sandbox, from any thread. Nothing that the program does makes this raise."""
+    return _pool.run(call, limits, _pool.choose(tier))
+
+
+def tier_in_force(tier: Tier = "auto") -> str:
+    """The tier that calls will use, proven by a preflight call the first time. Raises SandboxError if there is none."""
+    return _pool.choose(tier)
+
+
+def started_tier(tier: Tier = "auto") -> str | None:
+    """The tier in force, or None if it has not been chosen yet. Starts nothing."""
+    return _pool.chosen.get(tier)

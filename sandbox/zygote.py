@@ -1,0 +1,91 @@
+"""The host's handle on a zygote process."""
+
+import contextlib
+import marshal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+from .call import Libraries
+from .inside.protocol import READY, SHELF_FD, Plan
+from .janitor import remove_tree
+from .libraries import build_shelf
+from .workspace import Workspace, loader_environment
+
+_BOOT = Path(__file__).parent / "inside" / "boot.py"
+_START_SECONDS = 600  # cadquery without bytecode, on a busy machine
+_ENVIRONMENT = {
+    "LC_ALL": "C.UTF-8",
+    "TZ": "UTC0",
+    "PYTHONUTF8": "1",
+    "PYTHONHASHSEED": "0",
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "HDF5_USE_FILE_LOCKING": "FALSE",
+    "MPLBACKEND": "Agg",
+}
+
+
+class Fault(Exception):
+    """The sandbox failed before any submitted code ran."""
+
+
+class Zygote:
+    def __init__(self, workspace: Workspace, tier: str, libraries: Libraries) -> None:
+        self.tier = tier
+        self._folder = Path(workspace.new_folder("zygote"))
+        shelf = self._folder / "shelf"
+        visible, hidden = build_shelf(shelf, libraries)
+        plan = Plan(tier=tier, libraries=libraries, folder=str(self._folder), visible=visible, hidden=hidden)
+        self._control, far_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._control.settimeout(_START_SECONDS)
+        self._control.send(marshal.dumps(plan))
+        self._ready = False
+        with far_end, open(self._folder / "log", "wb") as log:
+            self._process = subprocess.Popen(
+                # Not -I, which would ignore PYTHONHASHSEED.
+                [sys.executable, "-S", "-s", "-P", _BOOT, shelf, str(SHELF_FD)],
+                stdin=far_end.fileno(),
+                stdout=log,
+                stderr=log,
+                cwd=self._folder,
+                env=_ENVIRONMENT | loader_environment() | {"HOME": str(self._folder)},
+                start_new_session=True,  # Ctrl-C is for the host
+            )
+
+    def wait_until_ready(self) -> None:
+        if self._ready:
+            return
+        with contextlib.suppress(OSError):
+            self._ready = self._control.recv(len(READY)) == READY
+        if not self._ready:
+            lines = (self._folder / "log").read_text(encoding="utf-8", errors="replace").splitlines()
+            self.close()
+            raise Fault(lines[-1] if lines else "the zygote ended without a word")
+
+    def fork(self, descriptors: list[int]) -> None:
+        socket.send_fds(self._control, [b"f"], descriptors)
+
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def is_intact(self) -> bool:
+        """False also once something, such as a cleaner of /tmp, has removed its folder."""
+        return self.is_alive() and (self._folder / "shelf").exists()
+
+    def let_go(self) -> None:
+        self._control.close()
+
+    def close(self) -> None:
+        """Ends the zygote and its calls."""
+        with contextlib.suppress(OSError):
+            self._control.shutdown(socket.SHUT_RDWR)
+        self.let_go()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(timeout=2 if self._ready else 0)
+        self._process.kill()
+        self._process.wait()
+        with contextlib.suppress(OSError):
+            remove_tree(str(self._folder))
