@@ -1,0 +1,16 @@
+"""The gas ledger."""
+
+from typing import Any
+
+from .gas import pass_gas
+from .ranking import ledger
+from .response import FILES, respond
+
+
+def gas_ledger() -> dict[str, Any]:
+    rows = [{"layer": layer, **pass_gas(path)} for layer, path in enumerate(FILES, 1)]
+    return {**ledger(rows, "total_volume_l"), "workpiece_volume_l": sum(row["total_volume_l"] for row in rows)}
+
+
+def main() -> None:
+    respond(gas_ledger)

@@ -1,0 +1,130 @@
+"""Reads a netCDF4 recording. Generated files and a user's own go through the same reader."""
+
+import io
+from pathlib import Path
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from ._recording import DEFAULT_FILL, Floats, Recording
+
+#: Over eight minutes at 10 kHz, and what a program can still work on within the sandbox's default memory.
+MAX_ROWS = 5_000_000
+
+_TICK_NS = {
+    **dict.fromkeys(("seconds", "second", "s"), 10**9),
+    **dict.fromkeys(("milliseconds", "millisecond", "ms"), 10**6),
+    **dict.fromkeys(("microseconds", "microsecond", "us", "µs"), 10**3),
+    **dict.fromkeys(("nanoseconds", "nanosecond", "ns"), 1),
+}
+_MARKERS = ("_FillValue", "missing_value")
+_PACKING = ("scale_factor", "add_offset")
+_INT64_FILLS = (-(2**63), -(2**63) + 2)  # xarray's "not a time", and netCDF's default fill
+_LARGEST_VALUE = 1e100  # products and their sums stay finite
+
+
+def read_recording(content: bytes | Path, variables: tuple[str, ...]) -> Recording:
+    """`time` and those of `variables` that the file holds. A ValueError names the file and what is wrong with it."""
+    if isinstance(content, bytes):
+        with h5py.File(io.BytesIO(content)) as file:
+            return _read(file, variables)
+    with content.open("rb") as stream:  # through a stream, HDF5 takes no lock, which read-only mounts refuse
+        if stream.read(3) == b"CDF":
+            raise ValueError(f"{content} is netCDF-3; convert it with `nccopy -k nc4`")
+        try:
+            with h5py.File(stream) as file:
+                return _read(file, variables)
+        except (OSError, KeyError, RuntimeError, OverflowError, TypeError) as fault:
+            raise ValueError(f"{content} is damaged or is not netCDF4 ({fault}); copy or export it again") from None
+        except ValueError as fault:
+            raise ValueError(f"{content}: {fault}") from None
+
+
+def _read(file: h5py.File, variables: tuple[str, ...]) -> Recording:
+    if "time" not in file:
+        raise ValueError("there is no variable `time` at the root; a recording keeps its variables outside groups")
+    time = _variable(file, "time")
+    ticks, tick_ns = _ticks(time), _tick_ns(time)
+    if (int(ticks.max()) - int(ticks.min())) * tick_ns >= 2**61:
+        raise ValueError("`time` spans more than 70 years; remove the rows whose timestamps are corrupt")
+    channels = {name: _values(_variable(file, name), name, len(ticks)) for name in variables if name in file}
+    return Recording(ticks, tick_ns, channels)
+
+
+def _variable(file: h5py.File, name: str) -> h5py.Dataset:
+    variable = None if isinstance(file.get(name, getlink=True), h5py.ExternalLink) else file[name]
+    if not isinstance(variable, h5py.Dataset) or variable.is_virtual or variable.external:
+        raise ValueError(f"`{name}` must be a variable stored in the file itself, not a group or a link")
+    return variable
+
+
+def _ticks(time: h5py.Dataset) -> NDArray[np.int64]:
+    if _text(time, "NAME").startswith("This is a netCDF dimension"):
+        raise ValueError("`time` is a dimension without timestamps; write it as an integer variable")
+    if time.dtype.kind not in "iu" or any(name in time.attrs for name in _PACKING):
+        raise ValueError(f"`time` must hold plain integer ticks, not scaled ones or floats; its type is {time.dtype}")
+    if time.ndim != 1 or not 0 < time.size <= MAX_ROWS:
+        raise ValueError(f"`time` must be a list of 1 to {MAX_ROWS:,} ticks, but has the shape {time.shape}")
+    stored = time[()]
+    ticks = stored.astype(np.int64, copy=False)
+    missing = _marked(time, stored) | (ticks <= max(_INT64_FILLS)) | (stored > 2**63 - 1)
+    if missing.any():
+        raise ValueError(f"`time` has no timestamp in row {missing.argmax()}; remove the rows that lack one")
+    return ticks
+
+
+def _tick_ns(time: h5py.Dataset) -> int:
+    units = _text(time, "units")
+    word = units.strip().partition(" ")[0].lower()
+    if word not in _TICK_NS:
+        raise ValueError(
+            f"the units of `time` are {units!r}; they must begin with seconds, milliseconds, microseconds or "
+            "nanoseconds"
+        )
+    return _TICK_NS[word]
+
+
+def _values(variable: h5py.Dataset, name: str, rows: int) -> Floats:
+    shape = (rows, 3) if name == "tcp_coords" else (rows,)
+    if variable.shape != shape:
+        raise ValueError(f"`{name}` has the shape {variable.shape}; with {rows} timestamps it must have {shape}")
+    if variable.dtype.kind not in "fiub":
+        raise ValueError(f"`{name}` must hold numbers, but its type is {variable.dtype}")
+    stored = variable[()]
+    missing = _marked(variable, stored)
+    values = stored.astype(np.float64, copy=False)
+    values[missing] = np.nan
+    for attribute, apply in zip(_PACKING, (np.multiply, np.add), strict=True):
+        if attribute in variable.attrs:
+            number = _numbers(variable, attribute)
+            if number.size != 1 or not np.isfinite(number[0]):
+                raise ValueError(f"the {attribute} of `{name}` must be one finite number, not {number.tolist()}")
+            apply(values, float(number[0]), out=values)
+    if np.isfinite(values[np.abs(values) > _LARGEST_VALUE]).any():
+        raise ValueError(f"`{name}` holds values beyond {_LARGEST_VALUE}; if they mark gaps, set its _FillValue")
+    return values
+
+
+def _marked(variable: h5py.Dataset, stored: NDArray[np.generic]) -> NDArray[np.bool_]:
+    """Where the stored value is one of the variable's markers for a missing value."""
+    markers = [marker for name in _MARKERS if name in variable.attrs for marker in _numbers(variable, name)]
+    if stored.dtype.kind == "f":
+        markers = [stored.dtype.type(marker) for marker in markers or [DEFAULT_FILL]]
+    marked = np.zeros(stored.shape, bool)
+    for marker in markers:
+        marked |= stored == marker
+    return marked
+
+
+def _numbers(variable: h5py.Dataset, attribute: str) -> NDArray[np.generic]:
+    numbers = np.ravel(variable.attrs[attribute])
+    if numbers.dtype.kind not in "fiu":
+        raise ValueError(f"the {attribute} of `{variable.name[1:]}` must be a number, not {numbers.tolist()}")
+    return numbers
+
+
+def _text(variable: h5py.Dataset, attribute: str) -> str:
+    """Writers store text as a string, as bytes, or as an array of either."""
+    parts = np.ravel(variable.attrs.get(attribute, ""))
+    return " ".join(part.decode() if isinstance(part, bytes) else str(part) for part in parts)
