@@ -76,7 +76,7 @@ def _short_circuiting(rows: int, mean_a: float, rng: Draws) -> tuple[Floats, Flo
     surge_a = 19 * np.where(shorted, since_short + 1, short_rows[cycle] * relaxing)
     current = mean_a - 62 + surge_a
     reignition_v = (8 + 16 * rng.uniform_array(count))[cycle] * decay(since_arc, 1.5)
-    voltage = np.where(shorted, 2 + 0.014 * current, rng.decimal(36, 38) + 0.035 * surge_a + reignition_v)
+    voltage = np.where(shorted, 2 + 0.014 * current, rng.decimal(37, 39) + 0.018 * surge_a + reignition_v)
     return current, voltage
 
 

@@ -47,8 +47,6 @@ def draft_recording(key: int, layer: int, kind: Kind, level: int, *, full: bool)
         faults |= {"weld", storage.encoding}
         if storage.tick_ns != USUAL_TICK_NS[kind]:
             faults.add("other_time_unit")
-        if storage.tick_ns == 1 and storage.unix_offset_ns is not None:
-            faults.add("epoch_nanoseconds")
         if storage.encoding == "packed":
             faults.discard("infinite")  # integers have no infinity
     return Draft(kind, weld, recording, storage, frozenset(faults), full)
