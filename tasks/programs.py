@@ -8,7 +8,7 @@ import ast
 import inspect
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -78,7 +78,7 @@ def assemble(
 def _definitions(module_name: str) -> dict[str, _Definition]:
     module = sys.modules[module_name]
     definitions = {}
-    for node in ast.parse(inspect.getsource(module)).body:
+    for node in _statements(ast.parse(inspect.getsource(module))):
         if isinstance(node, ast.Import | ast.ImportFrom):
             for alias in node.names:
                 name = alias.asname or alias.name.partition(".")[0]
@@ -89,6 +89,12 @@ def _definitions(module_name: str) -> dict[str, _Definition]:
             target = ast.unparse(node.targets[0] if isinstance(node, ast.Assign) else node.target)
             definitions[target] = _Definition(f"{target} = {ast.unparse(node.value)}", _free_names(node.value))
     return definitions
+
+
+def _statements(module: ast.Module) -> Iterator[ast.stmt]:
+    """A library that only the sandbox needs is imported under `if TYPE_CHECKING`, which counts as top level."""
+    for node in module.body:
+        yield from node.body if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING" else [node]
 
 
 def _import(node: ast.Import | ast.ImportFrom, alias: ast.alias, package: str) -> _Definition:
