@@ -101,6 +101,11 @@ def fenced(code: str) -> str:
     return f"{fence}python\n{code.rstrip()}\n{fence}"
 
 
+def tagged_call(name: str, arguments: Mapping[str, Any]) -> str:
+    """A tool call as a reply."""
+    return f"<tool_call>{json.dumps({'name': name, 'arguments': arguments}, ensure_ascii=False)}</tool_call>"
+
+
 def _native_call(call: object) -> ToolCall:
     if not isinstance(call, dict):
         return ToolCall(fault="a tool call must be an object")

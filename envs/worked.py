@@ -8,7 +8,7 @@ from ..graders.runner import Runner
 from ..sandbox import Tier
 from ..tasks.task import Attempt
 from .episode import program_call
-from .replies import fenced
+from .replies import fenced, tagged_call
 from .rules import Rules
 
 
@@ -34,7 +34,7 @@ def _written(name: str, argument: Any, rules: Rules) -> str:
         implied = rules.implied_call(plain)
         if implied and implied.name == name:
             return plain
-    return f"<tool_call>{json.dumps({'name': name, 'arguments': arguments}, ensure_ascii=False)}</tool_call>"
+    return tagged_call(name, arguments)
 
 
 def _printed(program: str, rules: Rules, tier: Tier) -> str:

@@ -11,6 +11,7 @@ from difflib import get_close_matches
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
+from types import ModuleType
 
 from .family import Family
 
@@ -46,8 +47,13 @@ def matching(pattern: str) -> list[str]:
     raise ValueError(f"no environment matches {pattern!r}; {hint}")
 
 
+def family_module(family_id: str) -> ModuleType:
+    return importlib.import_module(_index().modules[family_id])
+
+
+@cache  # bounded by the number of families
 def family(family_id: str) -> Family:
-    module = importlib.import_module(_index().modules[family_id])
+    module = family_module(family_id)
     declared = getattr(module, "FAMILY", None)
     if not isinstance(declared, Family):
         raise ValueError(f"{module.__name__} defines no FAMILY; the name of support code starts with an underscore")
@@ -60,7 +66,7 @@ def summary(env_id: str) -> str:
         return "Any ids, by weight."
     if not is_family(env_id):
         return "The suite's generated families, in equal shares."
-    return (importlib.import_module(_index().modules[env_id]).__doc__ or "").strip().partition("\n")[0]
+    return (family_module(env_id).__doc__ or "").strip().partition("\n")[0]
 
 
 def members(env_id: str) -> list[str]:

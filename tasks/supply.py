@@ -123,11 +123,17 @@ class Supply:
         return found
 
     def build(self, task_id: TaskId) -> Built:
+        if isinstance(task_id.key, int):
+            key: tuple[object, ...] = (task_id, self.salt)
+        else:
+            key = (task_id, self.source, self._entry(task_id.family, task_id.key).fingerprint)
+        return CACHE.get(key, lambda: self.build_anew(task_id))
+
+    def build_anew(self, task_id: TaskId) -> Built:
         family = catalogue.family(task_id.family)
         if isinstance(task_id.key, int):
-            return CACHE.get((task_id, self.salt), lambda: generate(family, task_id, self.salt))
-        entry = self._entry(task_id.family, task_id.key)
-        return CACHE.get((task_id, self.source, entry.fingerprint), lambda: load(family, task_id, entry))
+            return generate(family, task_id, self.salt)
+        return load(family, task_id, self._entry(task_id.family, task_id.key))
 
     def max_turns(self, family_id: str) -> int:
         return self._max_turns or catalogue.family(family_id).max_turns

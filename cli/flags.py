@@ -1,0 +1,90 @@
+"""Flags that several commands share, among them the options of `gym.make`."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ..sandbox import Limits
+from ..tasks.supply import require_choice
+from ..tasks.task_id import option_value
+
+_PANEL = "Environment options"
+
+Env = Annotated[str, Argument(metavar="ENV", help="An id, as `assay list` shows them.")]
+Envs = Annotated[list[str], Argument(metavar="ENV...", help='Ids, or globs such as "stem/*".')]
+TrajectoryFiles = Annotated[list[Path], Argument(metavar="FILE...", help="Trajectory files, plain or .gz.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Force = Annotated[bool, Option("--force", help="Overwrite an existing result.")]
+Seed = Annotated[int, Option(min=0, help="The seed of the task, or of the first task.")]
+Workers = Annotated[int | None, Option(min=1, help="How many episodes run at once.")]
+Salt = Annotated[str | None, Option(help="The private string of a held-out task set.", rich_help_panel=_PANEL)]
+Source = Annotated[Path | None, Option(help="A file or folder of real data.", rich_help_panel=_PANEL)]
+Sandbox = Annotated[str | None, Option(help="auto (default), namespaces or landlock.", rich_help_panel=_PANEL)]
+
+
+def env_options(
+    split: Annotated[str | None, Option(help="train (default), validation or test.", rich_help_panel=_PANEL)] = None,
+    level: Annotated[int | None, Option(help="1 (default), 2 or 3.", rich_help_panel=_PANEL)] = None,
+    reward: Annotated[str | None, Option(help="success (default) or partial.", rich_help_panel=_PANEL)] = None,
+    max_turns: Annotated[int | None, Option("--max-turns", "--max_turns", rich_help_panel=_PANEL)] = None,
+    tools: Annotated[bool | None, Option("--tools/--no-tools", rich_help_panel=_PANEL)] = None,
+    protocol: Annotated[str | None, Option(help="text (default) or native.", rich_help_panel=_PANEL)] = None,
+    source: Source = None,
+    salt: Salt = None,
+    sandbox: Sandbox = None,
+    limits: Annotated[str | None, Option(help="As seconds=5,memory_mb=512.", rich_help_panel=_PANEL)] = None,
+    own: Annotated[
+        list[str] | None,
+        Option(
+            "--set",
+            metavar="KEY=VALUE",
+            help='A family\'s option; for a mix, envs="bam/*=2,stem/*=1".',
+            rich_help_panel=_PANEL,
+        ),
+    ] = None,
+) -> dict[str, Any]:
+    """The flags that were given, as keyword arguments of `gym.make`."""
+    options: dict[str, Any] = {"split": split, "level": level, "reward": reward, "max_turns": max_turns, "tools": tools}
+    options |= {"protocol": protocol, "source": source, "salt": salt, "sandbox": sandbox}
+    if limits:
+        numbers = _numbers(limits)
+        for name in numbers:
+            require_choice("a limit", name, [limit.name for limit in fields(Limits)])
+        options["limits"] = Limits(**numbers)
+    for name, value in map(key_and_value, own or []):
+        options[name] = _numbers(value) if name == "envs" else option_value(value)
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def with_env_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the flags of `env_options`, which it receives together as its first parameter."""
+    shared = inspect.signature(env_options).parameters
+    parameters = [*list(inspect.signature(command).parameters.values())[1:], *shared.values()]
+
+    @functools.wraps(command)
+    def flagged(**flags: Any) -> None:
+        command(env_options(**{name: flags.pop(name) for name in shared}), **flags)
+
+    flagged.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    flagged.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return flagged
+
+
+def key_and_value(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ValueError(f"{text!r} must have the form key=value")
+    return name.strip(), value.strip()
+
+
+def _numbers(text: str) -> dict[str, Any]:
+    pairs = [key_and_value(part) for part in text.split(",")]
+    try:
+        return {name: int(value) if value.isdigit() else float(value) for name, value in pairs}
+    except ValueError:
+        raise ValueError(f"each value in {text!r} must be a number") from None

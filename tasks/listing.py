@@ -1,0 +1,41 @@
+"""The catalogue as data and as the manual's page."""
+
+from itertools import groupby
+from typing import Any
+
+from . import catalogue
+
+_INTRODUCTION = """# Environments
+
+`assay list --markdown` writes this page from the family files. Each suite's own page says what its levels mean. Every
+label is also a filter of the suite's mix, as in `gym.make("nasa/all-v0", topic="optics")`."""
+
+
+def described(env_id: str) -> dict[str, Any]:
+    members = catalogue.family_ids() if env_id == catalogue.MIX_ID else catalogue.members(env_id)
+    families = [catalogue.family(member) for member in members]
+    turns = {family.max_turns for family in families}
+    alone = catalogue.is_family(env_id)
+    return {
+        "id": env_id,
+        "summary": catalogue.summary(env_id),
+        "levels": sorted({level for family in families for level in family.levels}),
+        "max_turns": turns.pop() if len(turns) == 1 else None,
+        "options": {name: list(choices) for family in families for name, choices in family.options.items()},
+        "tags": dict(families[0].tags) if alone else {},
+        "generated": any(family.draw for family in families),
+        "takes_source": any(family.load for family in families),
+    }
+
+
+def catalogue_page(rows: list[dict[str, Any]]) -> str:
+    sections = [_INTRODUCTION]
+    for suite, members in groupby(rows, key=lambda row: row["id"].partition("/")[0]):
+        lines = ["| Id | Levels | Labels and options | Task |", "|---|---|---|---|"]
+        for row in sorted(members, key=lambda row: (row["tags"].get("topic", ""), row["tags"].get("source_task", ""))):
+            options = [*row["options"], *["source"] * row["takes_source"]] if suite != "assay" else ["envs"]
+            labels = ", ".join([*row["tags"].values(), *(f"`{name}=`" for name in options)])
+            summary = row["summary"].replace("|", "\\|")
+            lines.append(f"| `{row['id']}` | {' '.join(map(str, row['levels']))} | {labels} | {summary} |")
+        sections.append(f"## {suite}\n\n" + "\n".join(lines))
+    return "\n\n".join(sections)

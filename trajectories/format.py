@@ -1,0 +1,112 @@
+"""The trajectory format, version 1: what one line holds. Keys that are not named here are kept, and ignored."""
+
+from collections.abc import Iterator
+from typing import Any, NotRequired
+
+from pydantic import TypeAdapter, ValidationError
+from typing_extensions import TypedDict
+
+from ..envs.episode import assistant_message
+from ..graders import Outcome
+from ..graders.verdict import UNSCORED
+
+FORMAT_VERSION = 1
+
+Message = dict[str, Any]
+
+
+class StepRecord(TypedDict):
+    action: str | Message
+    observation: str
+    reward: float | None
+    terminated: bool
+    truncated: bool
+    replies: NotRequired[list[Message]]  # the chat messages after the action; one without content has the observation
+
+
+class VerdictRecord(TypedDict):
+    success: bool
+    score: float
+    checks: dict[str, float]
+    outcome: Outcome
+
+
+class Usage(TypedDict, total=False):
+    input_tokens: int
+    output_tokens: int
+    cost: float
+
+
+class Provenance(TypedDict, total=False):
+    policy: str
+    authored: bool  # a solution or a named mistake, not a model's work
+    mistake: str
+    explanation: str
+    sample: int
+    sampling: dict[str, Any]
+    system_prompt: str
+    usage: Usage
+    error: str  # why an unscored episode ended
+    versions: dict[str, str]
+    sandbox: str | None
+
+
+class Trajectory(TypedDict):
+    format_version: int
+    env_id: str
+    options: dict[str, Any]
+    task_id: str
+    digest: str
+    prompt: str
+    steps: list[StepRecord]
+    verdict: VerdictRecord
+    provenance: Provenance
+    unit: str
+    tags: dict[str, str]
+    aborted: NotRequired[bool]  # the last step was not played: the episode was ended from outside
+    tools: NotRequired[list[dict[str, Any]]]  # under the native protocol
+    attachments: NotRequired[list[str]]
+    salt_fingerprint: NotRequired[str]
+    source_fingerprint: NotRequired[str]
+    regraded: NotRequired[VerdictRecord]
+    first_proposal: NotRequired[VerdictRecord]
+
+
+_VALIDATOR = TypeAdapter(Trajectory)
+
+
+def validated(line: object) -> Trajectory:
+    """A parsed line as a trajectory. A ValueError says why it is none."""
+    if not isinstance(line, dict) or "format_version" not in line:
+        raise ValueError("this is not a trajectory: it has no format_version")
+    if type(line["format_version"]) is not int or line["format_version"] != FORMAT_VERSION:
+        raise ValueError(
+            f"format_version {line['format_version']!r:.20} is unknown; this release reads version {FORMAT_VERSION}, "
+            "so upgrade assaygym"
+        )
+    try:
+        _VALIDATOR.validate_python(line, strict=True)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ValueError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+    if not line["steps"]:
+        raise ValueError("steps: an episode has at least one")
+    return line  # type: ignore[return-value]
+
+
+def is_scored(episode: Trajectory) -> bool:
+    return episode["verdict"]["outcome"] not in UNSCORED
+
+
+def replies_of(step: StepRecord) -> Iterator[Message]:
+    return ({"content": step["observation"], **reply} for reply in step.get("replies", []))
+
+
+def messages_of(episode: Trajectory) -> list[Message]:
+    """The episode as the policy saw it, without its attachments."""
+    system_prompt = episode["provenance"].get("system_prompt")
+    messages: list[Message] = [{"role": "system", "content": system_prompt}] if system_prompt else []
+    messages.append({"role": "user", "content": episode["prompt"]})
+    for step in episode["steps"]:
+        messages += [assistant_message(step["action"]), *replies_of(step)]
+    return messages

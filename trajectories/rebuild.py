@@ -1,0 +1,41 @@
+"""Rebuilds the env and the task of a recorded episode."""
+
+import json
+from functools import lru_cache
+
+from ..envs.env import AssayEnv
+from ..envs.registration import make
+from ..sandbox import Tier
+from .format import Trajectory
+from .record import salt_fingerprint
+from .store import PathLike
+
+
+class TaskChanged(ValueError):
+    """The task id no longer gives the task that was recorded."""
+
+
+class Rebuilder:
+    """The salt and the source are used for the episodes that were recorded with one, and for no others."""
+
+    def __init__(self, salt: str | None = None, source: PathLike | None = None, sandbox: Tier = "auto") -> None:
+        self._salt, self._source, self._tier = salt, source, sandbox
+        self._template = lru_cache(maxsize=256)(self._make)
+
+    def reset_to(self, episode: Trajectory) -> AssayEnv:
+        """A new env at the start of the episode's task."""
+        salted, sourced = "salt_fingerprint" in episode, "source_fingerprint" in episode
+        task_id = episode["task_id"]
+        if salted and salt_fingerprint(self._salt or "") != episode["salt_fingerprint"]:
+            raise ValueError(f"{task_id} was recorded with {'another' if self._salt else 'a'} salt: give it as --salt")
+        if sourced and self._source is None:
+            raise ValueError(f"{task_id} was recorded from a source: give it as --source")
+        env = self._template(episode["env_id"], json.dumps(episode["options"]), salted, sourced).sibling()
+        env.reset(options={"task": task_id})
+        if env.episode.built.digest != episode["digest"]:
+            raise TaskChanged(f"the digest of {task_id} is {env.episode.built.digest:.12}, not {episode['digest']:.12}")
+        return env
+
+    def _make(self, env_id: str, options: str, salted: bool, sourced: bool) -> AssayEnv:
+        private = {"salt": self._salt if salted else None, "source": self._source if sourced else None}
+        return make(env_id, **{**json.loads(options), **private, "sandbox": self._tier})

@@ -1,0 +1,112 @@
+"""Turns finished episodes into trajectories, and wrappers that append each to a file."""
+
+import platform
+from collections.abc import Mapping
+from functools import cache
+from importlib import metadata
+from typing import Any, cast
+
+import gymnasium as gym
+from gymnasium.vector import VectorEnv, VectorWrapper
+
+from .. import sandbox
+from ..envs.env import AssayEnv, verdict_info
+from ..envs.episode import Step
+from ..envs.vector import AssayVectorEnv
+from ..graders import Verdict
+from ..tasks.hashing import digest_of
+from . import store
+from .format import FORMAT_VERSION, Provenance, StepRecord, Trajectory, VerdictRecord
+
+_LIBRARIES = ("assaygym", "gymnasium", "numpy", "scipy", "h5py", "cadquery-ocp")
+
+
+class RecordTrajectory(gym.Wrapper[str, Any, str, Any], gym.utils.RecordConstructorArgs):
+    """Appends each episode to a file as it ends, also by `abort`. It holds the env's own rewards, not a wrapper's.
+
+    `provenance`, such as `policy="my-model"` or `sampling={"temperature": 1}`, is recorded with each episode.
+    """
+
+    def __init__(self, env: gym.Env[str, Any], path: store.PathLike, **provenance: Any) -> None:
+        gym.utils.RecordConstructorArgs.__init__(self, path=str(path), **provenance)
+        if not isinstance(env.unwrapped, AssayEnv):
+            raise TypeError("RecordTrajectory wraps one assaygym env; for a vector env, use RecordVectorTrajectory")
+        super().__init__(env)
+        self.provenance = provenance
+        _record([env.unwrapped], path, self.provenance)
+
+
+class RecordVectorTrajectory(VectorWrapper):
+    """`RecordTrajectory` for every slot of the default vector env."""
+
+    def __init__(self, env: VectorEnv[Any, Any, Any], path: store.PathLike, **provenance: Any) -> None:
+        if not isinstance(env.unwrapped, AssayVectorEnv):
+            raise TypeError('for "sync" and "async" vector envs, give make_vec RecordTrajectory among its wrappers')
+        super().__init__(env)
+        self.provenance = provenance
+        _record(env.unwrapped.envs, path, self.provenance)
+
+
+def trajectory_of(env: AssayEnv, provenance: Mapping[str, Any]) -> Trajectory:
+    """The env's finished episode. It holds no feedback, and of a salt or source only a fingerprint."""
+    episode, supply = env.episode, env.supply
+    assert episode.verdict
+    machine = {"versions": _versions(), "sandbox": sandbox.started_tier(env.tier)}
+    trajectory: Trajectory = {
+        "format_version": FORMAT_VERSION,
+        "env_id": env.env_id,
+        "options": env.options,
+        "task_id": str(episode.built.id),
+        "digest": episode.built.digest,
+        "prompt": episode.prompt,
+        "steps": [_step_record(step) for step in episode.steps],
+        "verdict": verdict_record(episode.verdict),
+        "provenance": cast(Provenance, {"policy": "unknown", **provenance, **machine}),
+        "unit": env.task.unit,
+        "tags": dict(env.task.tags),
+    }
+    if episode.aborted:
+        trajectory["aborted"] = True
+    if episode.rules.protocol == "native":
+        trajectory["tools"] = episode.rules.tool_schemas()
+    if attachments := env.task.public.attachments:
+        trajectory["attachments"] = [attachment.name for attachment in attachments]
+    if supply.salt:
+        trajectory["salt_fingerprint"] = salt_fingerprint(supply.salt)
+    if supply.source_fingerprint:
+        trajectory["source_fingerprint"] = supply.source_fingerprint
+    return trajectory
+
+
+def verdict_record(verdict: Verdict) -> VerdictRecord:
+    return cast(VerdictRecord, verdict_info(verdict))
+
+
+def salt_fingerprint(salt: str) -> str:
+    return digest_of("salt", salt)[:16]
+
+
+def _record(envs: list[AssayEnv], path: store.PathLike, provenance: Mapping[str, Any]) -> None:
+    target = store.prepare(path)
+    for env in envs:
+        env.on_end.append(lambda ended: store.append(target, trajectory_of(ended, provenance)))
+
+
+def _step_record(step: Step) -> StepRecord:
+    record: StepRecord = {
+        "action": step.action,
+        "observation": step.observation,
+        "reward": step.reward,
+        "terminated": step.terminated,
+        "truncated": step.truncated,
+    }
+    if step.replies:
+        repeated = ("content", step.observation)
+        record["replies"] = [dict(item for item in reply.items() if item != repeated) for reply in step.replies]
+    return record
+
+
+@cache
+def _versions() -> dict[str, str]:
+    found = {name: next(iter(metadata.distributions(name=name)), None) for name in _LIBRARIES}
+    return {"python": platform.python_version()} | {name: item.version for name, item in found.items() if item}

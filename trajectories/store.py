@@ -1,0 +1,100 @@
+"""Trajectory files: JSON Lines that many processes append to, and that lose no finished episode."""
+
+import gzip
+import json
+import os
+import sys
+import warnings
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from .format import Trajectory, validated
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Iterable[PathLike]
+
+_LINE_START = '{"format_version"'
+
+
+class TornLine(UserWarning):
+    """A writer died partway through a line, which is skipped."""
+
+
+def prepare(path: PathLike) -> Path:
+    """Makes sure, before any work is done, that episodes can be appended here."""
+    path = Path(path).absolute()
+    if path.suffix.lower() == ".gz":
+        raise ValueError(f"{path}: a torn write would spoil a gzip file; record to .jsonl, and compress it afterwards")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a+b") as file:
+        file.seek(0)
+        start = file.read(4096).decode("utf-8-sig", errors="replace").lstrip() if path.is_file() else ""
+    if start and not start.startswith("{"):
+        raise ValueError(f"{path} is not a trajectory file, so nothing is appended to it")
+    return path
+
+
+def append(path: PathLike, episode: Trajectory) -> None:
+    """Writes one whole line or, if the disk is full, raises OSError and leaves the file as it was."""
+    line = json.dumps(episode).encode() + b"\n"
+    with open(path, "a+b", buffering=0) as file:
+        _lock(file)
+        size = file.seek(0, os.SEEK_END)
+        if size:
+            file.seek(size - 1)
+            if file.read(1) != b"\n":
+                line = b"\n" + line
+        try:
+            unwritten = memoryview(line)
+            while unwritten:
+                unwritten = unwritten[file.write(unwritten) :]
+        except OSError:
+            file.truncate(size)
+            raise
+
+
+def read(paths: Paths, *more: PathLike) -> Iterator[Trajectory]:
+    """Streams the episodes of files, plain or `.gz`, as dicts. A torn line gives a `TornLine` warning."""
+    return (episode for _, episode in located([*listed(paths), *more]))
+
+
+def located(paths: Paths) -> Iterator[tuple[str, Trajectory]]:
+    """Each episode with its place, as `file:line`."""
+    for path in listed(paths):
+        for number, line in json_lines(path):
+            try:
+                yield f"{path}:{number}", validated(line)
+            except ValueError as error:
+                raise ValueError(f"{path}:{number}: {error}") from None
+
+
+def listed(paths: Paths) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+
+
+def json_lines(path: Path) -> Iterator[tuple[int, object]]:
+    number, opener = 0, gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            for number, text in enumerate(file, 1):
+                if text := text.removeprefix("\ufeff").strip():
+                    try:
+                        yield number, json.loads(text)
+                    except (ValueError, RecursionError):
+                        if not _LINE_START.startswith(text[: len(_LINE_START)]) or (text == "{" and number == 1):
+                            raise ValueError(f"{path}:{number}: this is not JSON Lines, an episode a line") from None
+                        warnings.warn(TornLine(f"{path}:{number}: skipped a torn line"), stacklevel=1)
+    except EOFError:
+        warnings.warn(TornLine(f"{path}:{number + 1}: the compressed file is cut off here"), stacklevel=1)
+    except (UnicodeDecodeError, gzip.BadGzipFile, zlib.error) as error:
+        raise ValueError(f"{path} must be UTF-8 text, or gzip with the suffix .gz: {error}") from None
+
+
+def _lock(file: BinaryIO, *, wait: bool = True) -> None:
+    """Held until the file is closed, or its process dies."""
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
