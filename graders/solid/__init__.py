@@ -1,0 +1,10 @@
+"""Whether a solid is its target, decided without booleans in a disposable worker.
+
+These names need no cadquery. `witnesses`, `boundary` and `compare` do, and are sent to the worker as source.
+"""
+
+from .booleans import BooleanDifference, boolean_criterion
+from .records import Finding, Miss, Probe, Target
+from .worker import grade_solids
+
+__all__ = ["BooleanDifference", "Finding", "Miss", "Probe", "Target", "boolean_criterion", "grade_solids"]

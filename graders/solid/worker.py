@@ -1,0 +1,66 @@
+"""Grades candidates in a disposable worker, because damaged BREP can crash or hang OpenCascade's reader.
+
+The worker runs no submitted code, and the process that made a candidate never holds its target.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from ...sandbox import Call, Limits, Result, SandboxError
+from ..runner import Runner
+from .records import Finding, Miss, Target, pack
+
+MAX_BREP_BYTES = 8 << 20
+_LIMITS = Limits(seconds=30, memory_mb=2048)
+
+
+@cache  # bounded by the package's own source
+def sources(folder: Path, package: str, *names: str) -> Mapping[str, str]:
+    """Modules of a folder for the sandbox, as `package`, whose depth must let their relative imports work."""
+    parts = package.split(".")
+    packages = {"/".join([*parts[: depth + 1], "__init__.py"]): "" for depth in range(len(parts))}
+    return packages | {"/".join([*parts, f"{name}.py"]): (folder / f"{name}.py").read_text("utf-8") for name in names}
+
+
+def grader_sources() -> Mapping[str, str]:
+    return sources(Path(__file__).parent, "kit.graders.solid", "records", "witnesses", "boundary", "compare")
+
+
+def grade_solids(candidates: Sequence[bytes], targets: Sequence[Target], runner: Runner) -> list[Finding]:
+    """A finding for each candidate, given as binary BREP that may be forged, against its target."""
+    if not candidates:
+        return []
+    if all(len(brep) <= MAX_BREP_BYTES for brep in candidates):
+        findings = _findings(_run(candidates, targets, runner))
+        if findings is not None:
+            return findings
+    return [_grade_alone(brep, target, runner) for brep, target in zip(candidates, targets, strict=True)]
+
+
+def _grade_alone(brep: bytes, target: Target, runner: Runner) -> Finding:
+    if len(brep) > MAX_BREP_BYTES:
+        return Finding((f"The solid takes more than {MAX_BREP_BYTES >> 20} MiB as binary BREP.",))
+    if findings := _findings(_run([brep], [target], runner)):
+        return findings[0]
+    control = _run([target.brep], [target], runner)
+    if _findings(control) != [Finding()]:
+        raise SandboxError(f"the solid grader fails on a solid that is known to be right: {control.output[-500:]}")
+    return Finding(("The result is damaged, or too intricate to check.",))
+
+
+def _run(candidates: Sequence[bytes], targets: Sequence[Target], runner: Runner) -> Result:
+    pairs = zip(candidates, targets, strict=True)
+    data = pack(*(piece for brep, target in pairs for piece in (brep, target.to_bytes())))
+    collect = "from kit.graders.solid.compare import collect"
+    return runner.run_ours(Call("", "cadquery", modules=grader_sources(), collect=collect, data=data), _LIMITS)
+
+
+def _findings(result: Result) -> list[Finding] | None:
+    if result.ending != "ok" or result.collected is None:
+        return None
+    return [
+        Finding(tuple(faults), tuple(Miss(material, tuple(point)) for material, point in misses))
+        for faults, misses in json.loads(result.collected)
+    ]

@@ -1,0 +1,43 @@
+"""Sends the jobs in `_kit` to the sandbox, so that the host never imports cadquery."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ... import sandbox
+from ...graders.solid import Target
+from ...graders.solid.records import unpack
+from ...graders.solid.worker import grader_sources, sources
+from ...sandbox import NO_FILES, Call, Files, Limits, SandboxError
+
+KIT = Path(__file__).with_name("_kit")
+_LIMITS = Limits(seconds=120, memory_mb=4096, scratch_mb=256)
+
+
+class JobFailed(Exception):
+    """OpenCascade refused, crashed on or never finished with this geometry."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """The model's STEP file, the solid that it imports as (binary BREP), and a target for each value."""
+
+    step: bytes
+    brep: bytes
+    targets: tuple[Target, ...]
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Part":
+        step, brep, *targets = unpack(data)
+        return cls(step, brep, tuple(map(Target.from_bytes, targets)))
+
+
+def run_job(job: str, data: bytes, *, code: str = "", files: Files = NO_FILES) -> bytes:
+    """What `collect` of the module `job` returns, once `code` has run."""
+    modules = {**grader_sources(), **sources(KIT, "kit.tasks.cad._kit", "build", job)}
+    collect = f"from kit.tasks.cad._kit.{job} import collect"
+    result = sandbox.run(Call(code, "cadquery", files, modules, collect, data), _LIMITS, "auto")
+    if result.ending == "ok" and result.collected is not None:
+        return result.collected
+    if result.ending == "time" and result.cpu_seconds < _LIMITS.seconds / 2:
+        raise SandboxError("the machine is too busy to build a CAD part")
+    raise JobFailed(result.output.strip().rpartition("\n")[2])
