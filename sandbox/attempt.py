@@ -9,20 +9,20 @@ import socket
 import struct
 import time
 from collections.abc import Callable
-from typing import cast
 
 from .call import Ending, Limits, Result
-from .inside.protocol import CONFINED, EXIT, LENGTH, MAX_COLLECTED_BYTES, REPORT, Program, Setup
+from .inside.protocol import CONFINED, LENGTH, MAX_COLLECTED_BYTES, REPORT, Program, Setup
 from .meter import Meter
 from .output import Stream, combine
+from .process import Process
 from .scratch import Scratch
 from .zygote import Fault, Zygote
 
 _TICK_SECONDS = 0.05
-_PATIENCE_SECONDS = 60  # with a zygote that is asked to fork or to kill
 _CHUNK_BYTES = 1 << 16
+_BUFFERED_CHUNKS = 64  # more than a pipe or a socket holds
 _CREDENTIALS = struct.Struct("iII")
-_REPORTABLE = {ending.encode(): ending for ending in ("ok", "error", "memory", "scratch")}
+_REPORTABLE: dict[bytes, Ending] = {b"ok": "ok", b"error": "error", b"memory": "memory", b"scratch": "scratch"}
 
 
 class ZygoteLost(Exception):
@@ -35,63 +35,50 @@ def _framed(message: Setup | Program) -> bytes:
 
 
 class Attempt:
-    def __init__(self, zygote: Zygote, limits: Limits, scratch: Scratch | None) -> None:
+    def __init__(self, zygote: Zygote, process: Process, limits: Limits, scratch: Scratch | None) -> None:
         self._zygote = zygote
+        self._process = process
         self._limits = limits
         self._scratch = scratch
         self._stdout, self._stderr = Stream(limits.output_bytes), Stream(limits.output_bytes)
         self._report = bytearray()
-        self._exit: tuple[int, float] | None = None
         self._limit_met: Ending | None = None
+        self._readers: dict[int, Callable[[bytes], None]] = {
+            process.stdout: self._stdout.add,
+            process.stderr: self._stderr.add,
+            process.channel.fileno(): self._add_to_report,
+        }
 
     def run(self, setup: Setup, program: Program) -> Result:
-        with contextlib.ExitStack() as cleanup:
-            self._fork(cleanup)
-            cleanup.callback(self._stop)
-            pid = self._await_confinement(setup)
-            with contextlib.suppress(OSError):  # a child that dies here is found by the watch
-                self._channel.sendall(_framed(program), socket.MSG_NOSIGNAL)
-            self._watch(pid)
-            self._stop()
-            for descriptor in list(self._readers):
-                while self._read(descriptor):
-                    pass
-        if self._exit is None:
+        pid = self._await_confinement(setup)
+        with contextlib.suppress(OSError):  # a child that dies here is found by the watch
+            self._process.channel.sendall(_framed(program), socket.MSG_NOSIGNAL)
+        self._zygote.fork_ahead()
+        meter = Meter(pid)
+        self._watch(meter)
+        # The child is killed whatever it claims. If it has reported, the kernel can take it apart while we go on.
+        if self._reported_ending() and (cpu_seconds := meter.cpu_seconds()):
+            self._process.kill()
+            end: tuple[int, float] | None = (0, cpu_seconds)
+        else:
+            end = self._process.end()
+        if end is None:
             raise ZygoteLost
-        return self._result(*self._exit, collects=bool(program["collect"]))
-
-    def _fork(self, cleanup: contextlib.ExitStack) -> None:
-        with contextlib.ExitStack() as handed_over:
-            self._leash, far_leash = socket.socketpair()
-            self._channel, far_channel = socket.socketpair()
-            for near, far in ((self._leash, far_leash), (self._channel, far_channel)):
-                cleanup.enter_context(near).settimeout(_PATIENCE_SECONDS)
-                handed_over.enter_context(far).setblocking(True)
-            self._channel.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, True)
-            self._readers: dict[int, Callable[[bytes], None]] = {self._channel.fileno(): self._add_to_report}
-            descriptors = [far_leash.fileno(), far_channel.fileno()]
-            for stream in (self._stdout, self._stderr):
-                reading, writing = os.pipe()
-                cleanup.callback(os.close, reading)
-                handed_over.callback(os.close, writing)
-                os.set_blocking(reading, False)
-                self._readers[reading] = stream.add
-                descriptors.append(writing)
-            self._zygote.fork(descriptors)
+        self._drain()
+        return self._result(*end, collects=bool(program["collect"]))
 
     def _await_confinement(self, setup: Setup) -> int:
         """Returns the child's pid, which the kernel attaches to its message."""
         try:
-            self._channel.sendall(_framed(setup), socket.MSG_NOSIGNAL)
-            message, attached, _, _ = self._channel.recvmsg(len(CONFINED), socket.CMSG_SPACE(_CREDENTIALS.size))
+            self._process.channel.sendall(_framed(setup), socket.MSG_NOSIGNAL)
+            message, attached, _, _ = self._process.channel.recvmsg(len(CONFINED), socket.CMSG_SPACE(_CREDENTIALS.size))
         except TimeoutError:
             self._zygote.close()
             raise Fault("the zygote does not answer") from None
         except ConnectionError:
             message = b""
         if message != CONFINED:
-            for descriptor in list(self._readers):
-                self._read(descriptor)
+            self._drain()
             raise Fault(self._stderr.text(self._limits.output_bytes).strip() or "the zygote has died")
         return int(_CREDENTIALS.unpack(attached[0][2])[0])
 
@@ -108,14 +95,20 @@ class Attempt:
         self._readers[descriptor](chunk)
         return bool(chunk)
 
-    def _watch(self, pid: int) -> None:
-        """Returns when the child has ended or has met a limit."""
-        meter = Meter(pid)
+    def _drain(self) -> None:
+        """Reads what is already in the buffers."""
+        for descriptor in self._readers:
+            for _ in range(_BUFFERED_CHUNKS):
+                if not self._read(descriptor):
+                    break
+
+    def _watch(self, meter: Meter) -> None:
+        """Returns when the child has reported, has ended or has met a limit."""
         poll = select.poll()
-        for descriptor in (*self._readers, self._leash.fileno()):
+        for descriptor in (*self._readers, self._process.leash.fileno()):
             poll.register(descriptor, select.POLLIN)
         next_tick = time.monotonic() + _TICK_SECONDS
-        while True:
+        while not self._reported_ending():
             for descriptor, _ in poll.poll(_TICK_SECONDS * 1000):
                 if descriptor not in self._readers:
                     return
@@ -125,28 +118,20 @@ class Attempt:
                 continue
             if meter.exceeds(self._limits.seconds):
                 self._limit_met = "time"
-            elif self._scratch and self._scratch.is_full(pid):
+            elif self._scratch and self._scratch.is_full(meter.pid):
                 self._limit_met = "scratch"
             if self._limit_met or not self._zygote.is_alive():
                 return
             next_tick = time.monotonic() + _TICK_SECONDS
 
-    def _stop(self) -> None:
-        """Has the zygote kill the child, whatever it has claimed, and waits until it is gone."""
-        if self._leash.fileno() < 0:
-            return
-        with self._leash, contextlib.suppress(OSError, struct.error):
-            self._leash.shutdown(socket.SHUT_WR)
-            self._exit = EXIT.unpack(self._leash.recv(EXIT.size))
-
-    def _reported(self) -> tuple[Ending, bytes] | None:
+    def _reported_ending(self) -> Ending | None:
+        """None unless the report is whole and well formed."""
         if len(self._report) < REPORT.size:
             return None
         name, length = REPORT.unpack_from(self._report)
-        ending = _REPORTABLE.get(name.rstrip(b"\0"))
-        if ending is None or length != len(self._report) - REPORT.size or length > MAX_COLLECTED_BYTES:
+        if length != len(self._report) - REPORT.size or length > MAX_COLLECTED_BYTES:
             return None
-        return cast(Ending, ending), bytes(self._report[REPORT.size :])
+        return _REPORTABLE.get(name.rstrip(b"\0"))
 
     def _result(self, exit_code: int, cpu_seconds: float, collects: bool) -> Result:
         limits = self._limits
@@ -160,9 +145,9 @@ class Attempt:
             ending = "scratch"
         elif exit_code < 0:
             ending, note = "crash", f"The interpreter crashed: {signal.strsignal(-exit_code)}."
-        elif reported := self._reported():
-            ending = reported[0]
-            collected = reported[1] if collects and ending == "ok" else None
+        elif reported := self._reported_ending():
+            ending = reported
+            collected = bytes(self._report[REPORT.size :]) if collects and ending == "ok" else None
         elif exit_code == 0 and not collects and not self._report:
             ending = "ok"
         else:

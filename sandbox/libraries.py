@@ -46,7 +46,7 @@ def _packages(libraries: Libraries) -> list[Path]:
 def _hidden(standard: Path) -> list[str]:
     """Folders that hold other code, and might lie within one that is shown."""
     ours = Path(__file__).parent.parent
-    folders = [ours, *(standard / name for name in _SITE_NAMES), *site.getsitepackages(), *sys.path]
+    folders = [str(ours), *(f"{standard}/{name}" for name in _SITE_NAMES), *site.getsitepackages(), *sys.path]
     real = {os.path.realpath(folder) for folder in folders if os.path.isdir(folder)}
     return sorted(real - {str(standard)})
 

@@ -9,7 +9,7 @@ _WALL_FACTOR = 20  # the backstop, for a call that neither runs nor sleeps
 
 class Meter:
     def __init__(self, pid: int) -> None:
-        self._pid = pid
+        self.pid = pid
         self._started = self._last_look = time.monotonic()
         self._asleep_seconds = 0.0
 
@@ -21,20 +21,20 @@ class Meter:
             self._asleep_seconds += min(now - self._last_look, 0.25)
         self._last_look = now
         return (
-            self._cpu_seconds() > seconds
+            self.cpu_seconds() > seconds
             or self._asleep_seconds > seconds + _GRACE_SECONDS
             or now - self._started > _WALL_FACTOR * (seconds + _GRACE_SECONDS)
         )
 
-    def _cpu_seconds(self) -> float:
+    def cpu_seconds(self) -> float:
         try:
-            return time.clock_gettime(~self._pid << 3 | 2)  # the id that clock_getcpuclockid(3) gives
+            return time.clock_gettime(~self.pid << 3 | 2)  # the id that clock_getcpuclockid(3) gives
         except OSError:
             return 0.0  # it has just ended
 
     def _is_asleep(self) -> bool:
         try:
-            state = Path(f"/proc/{self._pid}/stat").read_bytes().rpartition(b") ")[2][:1]
+            state = Path(f"/proc/{self.pid}/stat").read_bytes().rpartition(b") ")[2][:1]
         except OSError:
             return False
         return state in (b"S", b"T")

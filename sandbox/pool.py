@@ -127,11 +127,14 @@ class _Pool:
         zygote = self._zygote(site, tier, call.libraries)
         program = program_of(call)
         with self._slots, site.staging.hold(call.files) as stage, contextlib.ExitStack() as cleanup:
+            process = zygote.take()
+            cleanup.callback(process.let_go)
             scratch = None
             if tier == "landlock":
                 scratch = Scratch(site.workspace, stage, limits.scratch_mb << 20)
-                cleanup.callback(scratch.remove)
+                cleanup.callback(scratch.remove, process)
                 scratch.fill()
+            cleanup.callback(process.kill)
             setup = Setup(
                 seconds=limits.seconds,
                 memory_bytes=limits.memory_mb << 20,
@@ -140,7 +143,7 @@ class _Pool:
                 staged=stage.copies,
                 borrowed=stage.borrowed,
             )
-            return Attempt(zygote, limits, scratch).run(setup, program)
+            return Attempt(zygote, process, limits, scratch).run(setup, program)
 
     def _current_site(self, check: bool = False) -> _Site:
         with self._site_lock:

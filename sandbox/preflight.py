@@ -2,7 +2,7 @@
 
 import contextlib
 import inspect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from .call import Call, Files, Libraries, Result
@@ -33,7 +33,7 @@ def _try_the_guards(canary: str, ours: str) -> None:
 
     with open("given.txt", "rb") as given, open(os.path.abspath("made.txt"), "wb") as made:
         made.write(given.read())
-    forbidden = {
+    forbidden: dict[str, Callable[[], object]] = {
         "read an undeclared file": lambda: os.open(canary, os.O_RDONLY),
         "write outside scratch": lambda: os.open(canary + ".new", os.O_WRONLY | os.O_CREAT),
         "read this package": lambda: os.open(ours, os.O_RDONLY),

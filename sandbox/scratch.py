@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from .inside.protocol import MAX_SCRATCH_ENTRIES
 from .janitor import remove_tree
+from .process import Process
 from .staging import Stage
 from .workspace import Workspace
 
@@ -61,6 +62,10 @@ class Scratch:
                 held = [os.stat(f"/proc/{pid}/fd/{number}") for number in os.listdir(f"/proc/{pid}/fd")]
                 yield from (status for status in held if status.st_nlink == 0)
 
-    def remove(self) -> None:
-        with contextlib.suppress(OSError):  # what is left goes with the workspace
+    def remove(self, process: Process) -> None:
+        try:
             remove_tree(self.folder)
+        except OSError:  # the process is killed, but has not stopped writing yet
+            process.end()
+            with contextlib.suppress(OSError):  # what is left goes with the workspace
+                remove_tree(self.folder)

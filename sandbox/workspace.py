@@ -9,11 +9,11 @@ import sys
 import tempfile
 
 from . import janitor
+from .inside.protocol import LOADER_VARIABLES
 
 
 def loader_environment() -> dict[str, str]:
-    """All that a helper process takes from the host's environment: some interpreters cannot start without it."""
-    return {name: os.environ[name] for name in ("LD_LIBRARY_PATH", "PYTHONHOME") if name in os.environ}
+    return {name: os.environ[name] for name in LOADER_VARIABLES if name in os.environ}
 
 
 class Workspace:
@@ -22,9 +22,10 @@ class Workspace:
         self._numbers = itertools.count()
         # The janitor sets to work when no process holds this any more.
         self._lifeline, far_end = socket.socketpair()
+        far_end.setblocking(True)  # whatever default timeout the host has set
         with far_end:
             self._janitor = subprocess.Popen(
-                [sys.executable, "-I", "-S", janitor.__file__, self.folder],
+                [sys.executable, "-S", "-s", "-P", janitor.__file__, self.folder],
                 stdin=far_end.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

@@ -5,12 +5,14 @@ import marshal
 import socket
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 from .call import Libraries
 from .inside.protocol import READY, SHELF_FD, Plan
 from .janitor import remove_tree
 from .libraries import build_shelf
+from .process import Process
 from .workspace import Workspace, loader_environment
 
 _BOOT = Path(__file__).parent / "inside" / "boot.py"
@@ -34,15 +36,17 @@ class Fault(Exception):
 
 class Zygote:
     def __init__(self, workspace: Workspace, tier: str, libraries: Libraries) -> None:
-        self.tier = tier
         self._folder = Path(workspace.new_folder("zygote"))
         shelf = self._folder / "shelf"
         visible, hidden = build_shelf(shelf, libraries)
         plan = Plan(tier=tier, libraries=libraries, folder=str(self._folder), visible=visible, hidden=hidden)
         self._control, far_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        far_end.setblocking(True)  # whatever default timeout the host has set
         self._control.settimeout(_START_SECONDS)
-        self._control.send(marshal.dumps(plan))
+        self._control.send(marshal.dumps(dict(plan)))
         self._ready = False
+        self._spare: Process | None = None
+        self._lock = threading.Lock()
         with far_end, open(self._folder / "log", "wb") as log:
             self._process = subprocess.Popen(
                 # Not -I, which would ignore PYTHONHASHSEED.
@@ -65,8 +69,15 @@ class Zygote:
             self.close()
             raise Fault(lines[-1] if lines else "the zygote ended without a word")
 
-    def fork(self, descriptors: list[int]) -> None:
-        socket.send_fds(self._control, [b"f"], descriptors)
+    def take(self) -> Process:
+        """A child for one call. It was forked during the previous call, so that this one need not wait."""
+        with self._lock:
+            taken, self._spare = self._spare or Process(self._control), None
+            return taken
+
+    def fork_ahead(self) -> None:
+        with self._lock, contextlib.suppress(OSError):  # the next call meets the same error, and reports it
+            self._spare = self._spare or Process(self._control)
 
     def is_alive(self) -> bool:
         return self._process.poll() is None
@@ -77,12 +88,16 @@ class Zygote:
 
     def let_go(self) -> None:
         self._control.close()
+        spare, self._spare = self._spare, None
+        if spare:
+            spare.let_go()
 
     def close(self) -> None:
         """Ends the zygote and its calls."""
         with contextlib.suppress(OSError):
             self._control.shutdown(socket.SHUT_RDWR)
-        self.let_go()
+        with self._lock:
+            self.let_go()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(timeout=2 if self._ready else 0)
         self._process.kill()

@@ -6,7 +6,7 @@ import sys
 
 def main(shelf: str, shelf_fd: int) -> None:
     # Low descriptors have fixed meanings in a call (see protocol.py), so they are taken before anything else is opened.
-    for number in range(3, 6):
+    for number in range(3, 7):
         os.dup2(0, number)
     os.dup2(os.open(shelf, os.O_PATH), shelf_fd)
     sys.path[:] = [f"/dev/fd/{shelf_fd}/{part}" for part in ("python", "python/lib-dynload", "libraries")]

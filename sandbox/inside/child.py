@@ -2,13 +2,12 @@
 
 import marshal
 import os
-import random
 import resource
 import sys
 from typing import Any, NoReturn, Protocol
 
 from . import kernel, program, seccomp
-from .protocol import CHANNEL_FD, CONFINED, LENGTH, REPORT, Setup
+from .protocol import CHANNEL_FD, CONFINED, LENGTH, REPORT, RULESET_FD, Setup
 
 _OPEN_FILES = 256
 _LARGEST_LIMIT = 1 << 62
@@ -16,6 +15,9 @@ _FILTER = seccomp.assemble(os.uname().machine)
 
 
 class Enclosure(Protocol):
+    def prepare(self) -> None:
+        """Does what can be done before the call is known."""
+
     def enter(self, setup: Setup) -> None:
         """Moves this process into its working directory, and takes away its privileges and the rest of the disk."""
 
@@ -46,11 +48,18 @@ def _limit(kind: int, value: int) -> None:
     resource.setrlimit(kind, (value, value))
 
 
-def _confine(enclosure: Enclosure, zygote_bytes: int) -> None:
+def _confine(enclosure: Enclosure, zygote_pid: int, zygote_bytes: int) -> None:
+    kernel.die_with_parent()
+    if os.getppid() != zygote_pid:
+        raise OSError("the zygote has died")
+    most_descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    enclosure.prepare()
+    os.closerange(RULESET_FD + 1, most_descriptors)  # the zygote's, and other calls'
+    program.execute("str(0)\nNone", True, {})  # while waiting, copy the pages that any program writes to
+
     setup: Setup = _receive()
     enclosure.enter(setup)
-    kernel.die_with_parent()
-    os.closerange(CHANNEL_FD + 1, resource.getrlimit(resource.RLIMIT_NOFILE)[0])
+    os.closerange(RULESET_FD, most_descriptors)
     for name in setup["borrowed"]:
         os.close(os.open(name, os.O_RDONLY))  # a file that the sandbox cannot read is no fault of the program
     _limit(resource.RLIMIT_AS, zygote_bytes + setup["memory_bytes"])
@@ -61,17 +70,16 @@ def _confine(enclosure: Enclosure, zygote_bytes: int) -> None:
     seccomp.install(_FILTER)
 
 
-def live(enclosure: Enclosure, zygote_bytes: int, channel: int, stdout: int, stderr: int) -> NoReturn:
+def live(enclosure: Enclosure, zygote_pid: int, zygote_bytes: int, channel: int, stdout: int, stderr: int) -> NoReturn:
     try:
         for source, target in ((stdout, 1), (stderr, 2), (channel, CHANNEL_FD)):
             os.dup2(source, target)
         try:
-            _confine(enclosure, zygote_bytes)
+            _confine(enclosure, zygote_pid, zygote_bytes)
         except Exception as error:
             print(error, file=sys.stderr)
             raise
         _send(CONFINED)
-        random.seed(0)  # a fork reseeds it from the kernel
         ending, collected = program.run(_receive())
         program.flush()
         kernel.flush_c_streams()

@@ -21,12 +21,15 @@ class Fence:
         self._rules.append(landlock.rule(os.devnull, landlock.EDIT))
         habits.answer_with_aliases()
 
+    def prepare(self) -> None:
+        landlock.begin(self._rules)
+
     def enter(self, setup: Setup) -> None:
         os.chdir(setup["scratch"])
         os.dup2(os.open(".", os.O_PATH), WORK_FD)
         rules = [landlock.rule(source, landlock.READ) for source in setup["borrowed"].values()]
         kernel.drop_privileges()
-        landlock.restrict([*self._rules, *rules, landlock.rule(".", landlock.EDIT)])
+        landlock.enforce([*rules, landlock.rule(".", landlock.EDIT)])
         habits.ALIASES[setup["scratch"]] = WORK
         for name, source in setup["borrowed"].items():
             habits.ALIASES[source] = f"{WORK}/{name}"

@@ -6,10 +6,11 @@ import random
 import site
 import sys
 import tempfile
+import threading
 from collections.abc import Callable
 from typing import Any, Self
 
-from .protocol import WORK
+from .protocol import LOADER_VARIABLES, WORK
 
 #: Real paths, and the names that a program knows them by.
 ALIASES: dict[str, str] = {}
@@ -66,6 +67,8 @@ def adopt() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)  # type: ignore[union-attr]
     vars(os).update(listdir=_sorted_names, scandir=_SortedEntries, chmod=_leave_metadata, utime=_leave_metadata)
+    # There are no threads, so a timer never fires. matplotlib starts one to report a slow search for fonts.
+    threading.Timer.start = lambda self: None  # type: ignore[method-assign]
     random.Random.seed = _seed_repeatably  # type: ignore[method-assign]
     vars(random)["seed"] = vars(random)["_inst"].seed
 
@@ -76,8 +79,11 @@ def settle() -> None:
 
     vars(numpy.random.bit_generator)["randbits"] = _entropy.getrandbits
     numpy.random.seed(0)
-    _entropy.seed(0)
-    os.environ.update(HOME=WORK, TMPDIR=WORK, MPLCONFIGDIR=WORK)
+    random.seed(0)
+    _entropy.seed(1)
+    os.environ.update(HOME=WORK, TMPDIR=WORK, MPLCONFIGDIR=f"{WORK}/.matplotlib")
+    for name in LOADER_VARIABLES:
+        os.environ.pop(name, None)
     tempfile.tempdir = WORK
     sys.path.insert(0, WORK)
     sys.dont_write_bytecode = True

@@ -5,8 +5,9 @@ import os
 import signal
 import struct
 
-_libc = ctypes.CDLL(None, use_errno=True)
-_libc.syscall.restype = ctypes.c_long
+_libc = ctypes.PyDLL(None, use_errno=True)
+# Looked up now, or each child would search every loaded library for them.
+_FUNCTIONS = {name: _libc[name] for name in ("capset", "fflush", "fork", "madvise", "mount", "prctl", "unshare")}
 
 _PR_SET_PDEATHSIG, _PR_SET_NO_NEW_PRIVS = 1, 38
 _CAPABILITY_VERSION_3 = 0x20080522
@@ -15,14 +16,27 @@ _PIDFD_OPEN = 434  # calls added since Linux 5.1 have one number on all architec
 Argument = int | bytes | None
 
 
+def _checked(result: int, function: str) -> int:
+    if result < 0:
+        number = ctypes.get_errno()
+        raise OSError(number, f"{function}: {os.strerror(number)}")
+    return result
+
+
 def call(function: str, *arguments: Argument) -> int:
     """Calls a function of the C library, and raises OSError if it fails."""
     words = [ctypes.c_long(value) if isinstance(value, int) else value for value in arguments]
-    result: int = getattr(_libc, function)(*words)
-    if result < 0:
-        number = ctypes.get_errno()
-        raise OSError(number, f"{function}{arguments[:2]}: {os.strerror(number)}")
-    return result
+    return _checked(_FUNCTIONS[function](*words), function)
+
+
+def syscall(number: int, *arguments: Argument) -> int:
+    """Like `call`, for a system call whose integers are all of C's `int`."""
+    return _checked(_libc.syscall(number, *arguments), "system call")
+
+
+def fork() -> int:
+    """`os.fork` without its hooks, which a lone thread does not need, and which would reseed `random`."""
+    return call("fork")
 
 
 def mount(source: str, target: str, kind: str = "", flags: int = 0, options: str = "") -> None:
@@ -31,7 +45,7 @@ def mount(source: str, target: str, kind: str = "", flags: int = 0, options: str
 
 def open_process(pid: int) -> int:
     """A descriptor that becomes readable when the process ends. Some builds of Python lack `os.pidfd_open`."""
-    return call("syscall", _PIDFD_OPEN, pid, 0)
+    return syscall(_PIDFD_OPEN, pid, 0)
 
 
 def die_with_parent() -> None:
@@ -44,4 +58,4 @@ def drop_privileges() -> None:
 
 
 def flush_c_streams() -> None:
-    _libc.fflush(None)
+    _FUNCTIONS["fflush"](None)

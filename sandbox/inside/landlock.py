@@ -6,6 +6,7 @@ import struct
 from collections.abc import Iterable, Iterator
 
 from . import kernel
+from .protocol import RULESET_FD
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _ASK_VERSION = _PATH_BENEATH = 1
@@ -23,7 +24,7 @@ _TCP = _SIGNALS_AND_ABSTRACT_SOCKETS = 0b11
 def abi() -> int:
     """The version of Landlock in this kernel, or 0."""
     try:
-        return kernel.call("syscall", _CREATE_RULESET, None, 0, _ASK_VERSION)
+        return kernel.syscall(_CREATE_RULESET, None, 0, _ASK_VERSION)
     except OSError:
         return 0
 
@@ -41,11 +42,21 @@ def rule(path: str, rights: int) -> bytes:
     return struct.pack("=Qi", rights & _HANDLED, descriptor)
 
 
-def restrict(rules: Iterable[bytes]) -> None:
-    ruleset = kernel.call("syscall", _CREATE_RULESET, _RULESET, len(_RULESET), 0)
+def begin(rules: Iterable[bytes]) -> None:
+    """Starts a ruleset, at `RULESET_FD`."""
+    ruleset = kernel.syscall(_CREATE_RULESET, _RULESET, len(_RULESET), 0)
+    _add(ruleset, rules)
+    os.dup2(ruleset, RULESET_FD)
+
+
+def enforce(more_rules: Iterable[bytes]) -> None:
+    _add(RULESET_FD, more_rules)
+    kernel.syscall(_RESTRICT_SELF, RULESET_FD, 0)
+
+
+def _add(ruleset: int, rules: Iterable[bytes]) -> None:
     for granted in rules:
-        kernel.call("syscall", _ADD_RULE, ruleset, _PATH_BENEATH, granted, 0)
-    kernel.call("syscall", _RESTRICT_SELF, ruleset, 0)
+        kernel.syscall(_ADD_RULE, ruleset, _PATH_BENEATH, granted, 0)
 
 
 def around(path: str, hidden: list[str]) -> Iterator[str]:

@@ -10,6 +10,7 @@ _NEW_MOUNTS, _NEW_UTS, _NEW_IPC = 0x20000, 0x4000000, 0x8000000
 _NEW_USERS, _NEW_PIDS, _NEW_NETWORK = 0x10000000, 0x20000000, 0x40000000
 _READ_ONLY, _NO_SUID, _NO_DEVICES, _NO_EXEC = 1, 2, 4, 8
 _REMOUNT, _BIND, _RECURSIVE, _SLAVE = 0x20, 0x1000, 0x4000, 0x80000
+_WITH_LANDLOCK = landlock.ABI >= 2  # the first version would stop files from being moved between folders
 
 
 def enter() -> None:
@@ -83,8 +84,12 @@ class Jail:
                 covers.append(self._root + path)
         return covers
 
-    def enter(self, setup: Setup) -> None:
+    def prepare(self) -> None:
         kernel.call("unshare", _NEW_MOUNTS)
+        if _WITH_LANDLOCK:
+            landlock.begin(self._rules)
+
+    def enter(self, setup: Setup) -> None:
         work = self._root + WORK
         names = [*setup["staged"], *setup["borrowed"]]
         options = f"mode=700,size={setup['scratch_bytes']},nr_inodes={MAX_SCRATCH_ENTRIES + len(names) + 1}"
@@ -99,8 +104,8 @@ class Jail:
             _make_read_only(name)
         os.chroot(self._root)
         kernel.drop_privileges()
-        if landlock.ABI >= 2:  # the first version would stop files from being moved between folders
-            landlock.restrict([*self._rules, landlock.rule(".", landlock.EDIT)])
+        if _WITH_LANDLOCK:
+            landlock.enforce([landlock.rule(".", landlock.EDIT)])
         # These may lead out of the new root.
         for descriptor in (WORK_FD, SHELF_FD):
             os.dup2(0, descriptor)

@@ -10,9 +10,12 @@ from typing import TypedDict
 
 # Without a mount namespace, the one way to give a folder the same path in every call is through a descriptor.
 # The namespaces tier has real folders at these paths, so that a program prints the same on both tiers.
-WORK_FD, SHELF_FD, CHANNEL_FD = 3, 4, 5
+WORK_FD, SHELF_FD, CHANNEL_FD, RULESET_FD = 3, 4, 5, 6
 WORK = f"/dev/fd/{WORK_FD}"
 SHELF = f"/dev/fd/{SHELF_FD}"
+
+#: All that is taken from the host's environment, as some interpreters cannot start without it. No call sees it.
+LOADER_VARIABLES = ("LD_LIBRARY_PATH", "PYTHONHOME")
 
 READY = b"ready"
 CONFINED = b"confined"

@@ -1,4 +1,4 @@
-"""What a call may read besides Python and its libraries: a few devices, and the system's shared objects."""
+"""What a call may read besides Python and its libraries: a few devices, time zones and the system's shared objects."""
 
 import glob
 import os
@@ -7,7 +7,7 @@ import sys
 from .protocol import Plan
 
 DEVICES = ("/dev/null", "/dev/zero", "/dev/urandom")
-_LOADER_CACHE = "/etc/ld.so.cache"
+_SYSTEM_DATA = ("/etc/ld.so.cache", "/usr/share/zoneinfo")
 
 
 def add_shared_objects(plan: Plan) -> None:
@@ -17,9 +17,8 @@ def add_shared_objects(plan: Plan) -> None:
     folders = {os.path.dirname(path) for path in mapped if ".so" in os.path.basename(path)}
     folders.add(os.path.realpath(os.path.join(sys.base_prefix, "lib")))
     known = tuple(path + "/" for path in plan["visible"])
-    for folder in folders:
+    for folder in folders - set(plan["hidden"]):
         if not (folder + "/").startswith(known) and glob.glob("*.so*", root_dir=folder):
             plan["visible"].append(folder)
             plan["hidden"] += [os.path.realpath(path) for path in glob.glob(glob.escape(folder) + "/python*/")]
-    if os.path.exists(_LOADER_CACHE):
-        plan["visible"].append(_LOADER_CACHE)
+    plan["visible"] += filter(os.path.exists, _SYSTEM_DATA)

@@ -1,8 +1,11 @@
 """What each zygote imports and exercises before its first fork, so that no call pays for it."""
 
 import builtins
+import contextlib
 import importlib
 import io
+
+from . import kernel
 
 _STANDARD = (
     "bisect", "collections", "copy", "csv", "dataclasses", "datetime", "decimal", "fractions", "functools", "glob",
@@ -10,6 +13,8 @@ _STANDARD = (
     "textwrap", "typing", "warnings",
 )  # fmt: skip
 _SCIPY = ("constants", "integrate", "interpolate", "linalg", "optimize", "signal", "special", "stats")
+_HUGE_PAGE_BYTES = 2 << 20
+_MADV_COLLAPSE = 25
 
 
 def _numpy() -> None:
@@ -36,6 +41,13 @@ def _scipy() -> None:
         importlib.import_module(f"scipy.{name}")
 
 
+def _sympy() -> None:
+    import sympy
+
+    x = sympy.Symbol("x")
+    str(sympy.solve(sympy.simplify(sympy.integrate(sympy.sqrt(2) * x, x) - 1), x)[0].evalf())
+
+
 def _cadquery() -> None:
     from OCP.OSD import OSD_ThreadPool
 
@@ -43,7 +55,11 @@ def _cadquery() -> None:
     OSD_ThreadPool.DefaultPool_s(1)
     import cadquery
 
-    cadquery.Workplane().box(2, 2, 2).faces(">Z").hole(1).findSolid().Volume()
+    part = cadquery.Workplane().box(4, 4, 4).edges("|Z").fillet(1).faces(">Z").workplane().hole(1)
+    part = part.union(cadquery.Workplane().circle(1.5).extrude(1)).cut(cadquery.Workplane().sphere(1))
+    cadquery.exporters.export(part, "warm.step")
+    solid = cadquery.importers.importStep("warm.step").findSolid()
+    solid.isValid(), solid.Volume(), solid.BoundingBox(), solid.exportBrep(io.BytesIO())
     # Scripts written for CQ-editor call these.
     vars(builtins).update(dict.fromkeys(["show_object", "debug"], lambda *shown, **options: None))
 
@@ -52,5 +68,17 @@ def warm(libraries: str) -> None:
     for name in _STANDARD:
         importlib.import_module(name)
     _numpy()
-    for step in {"numpy": [_h5py], "scipy": [_h5py, _scipy], "cadquery": [_cadquery]}[libraries]:
+    for step in {"numpy": [_h5py], "scipy": [_h5py, _scipy, _sympy], "cadquery": [_cadquery]}[libraries]:
         step()
+
+
+def use_huge_pages() -> None:
+    """Fork and exit walk the page tables, which huge pages shorten. Kernels before 6.1 decline."""
+    with open("/proc/self/maps", "rb") as maps:
+        regions = [line.split() for line in maps]
+    for span, permissions, _, _, inode, *_ in regions:
+        if permissions == b"rw-p" and inode == b"0":
+            start, end = (int(address, 16) for address in span.split(b"-"))
+            for page in range(-(-start // _HUGE_PAGE_BYTES), end // _HUGE_PAGE_BYTES):
+                with contextlib.suppress(OSError):
+                    kernel.call("madvise", page * _HUGE_PAGE_BYTES, _HUGE_PAGE_BYTES, _MADV_COLLAPSE)

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 from . import child, habits, kernel, namespaces, program, view
 from .fence import Fence
-from .protocol import CHANNEL_FD, EXIT, READY, WORK_FD, Plan
-from .warm import warm
+from .protocol import CHANNEL_FD, EXIT, READY, RULESET_FD, WORK_FD, Plan
+from .warm import use_huge_pages, warm
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class _Server:
     def __init__(self, control: socket.socket, enclosure: child.Enclosure) -> None:
         self._control = control
         self._enclosure = enclosure
+        self._pid = os.getpid()
         self._running: dict[int, _Running] = {}  # by both of its descriptors
         self._poll = select.poll()
         self._poll.register(control, select.POLLIN)
@@ -36,7 +37,7 @@ class _Server:
     def serve(self) -> None:
         """Runs until the host closes the control socket, which its death does too."""
         while True:
-            # One event at a time, as handling it may close descriptors that the others name. Endings come first.
+            # One event at a time, as handling it may close descriptors that the others name.
             descriptor = self._poll.poll()[-1][0]
             if descriptor in self._running:
                 self._attend(self._running[descriptor], descriptor)
@@ -50,9 +51,9 @@ class _Server:
             os.waitpid(call.pid, 0)
 
     def _fork(self, leash: int, *streams: int) -> None:
-        pid = os.fork()
+        pid = kernel.fork()
         if pid == 0:
-            child.live(self._enclosure, self._size_bytes, *streams)
+            child.live(self._enclosure, self._pid, self._size_bytes, *streams)
         for stream in streams:
             os.close(stream)
         call = _Running(pid, leash, kernel.open_process(pid))
@@ -96,7 +97,7 @@ def _rehearse() -> None:
 def main() -> None:
     _forget_the_host()
     nothing = os.open(os.devnull, os.O_RDONLY)
-    for reserved in (WORK_FD, CHANNEL_FD):
+    for reserved in (WORK_FD, CHANNEL_FD, RULESET_FD):
         os.dup2(nothing, reserved)
     plan: Plan = marshal.loads(os.read(0, 1 << 17))
     if plan["tier"] == "namespaces":
@@ -117,6 +118,7 @@ def main() -> None:
     kernel.flush_c_streams()
     gc.freeze()
     gc.enable()
+    use_huge_pages()
 
     server = _Server(control, enclosure)
     control.send(READY)
