@@ -1,0 +1,34 @@
+"""A data point: one telling of one plant. Generated and imported tasks both take this form."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ...graders.plant import Reference
+from ..family import Split
+from ..task import Attachment
+
+FactValue = float | str | bool
+
+SPECIFIED, UNDERSPECIFIED = "fully_specified", "underspecified"
+
+
+@dataclass(frozen=True)
+class DataPoint:
+    """`facts` is all that the oracle knows, and `missing` the keys of those that the input may lack."""
+
+    id: str
+    plant_name: str
+    regime: str
+    language: str
+    modality: str
+    content: str
+    attachments: tuple[Attachment, ...]
+    reference: Reference
+    facts: Mapping[str, FactValue]
+    missing: tuple[str, ...]
+    split: Split
+
+    @property
+    def budget(self) -> int:
+        """The facts that the oracle will reveal: those missing, and half as many again."""
+        return len(self.missing) + max(4, len(self.missing) // 2)

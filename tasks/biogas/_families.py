@@ -1,0 +1,36 @@
+"""What the two families share. They differ in whether the description is complete."""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+
+from ..family import Entry, Family, Options, Setup
+from ..task import Task
+from ._datapoint import UNDERSPECIFIED, DataPoint
+from ._task import task_for
+
+
+def family(regime: str, max_turns: int) -> Family:
+    return Family(
+        max_turns=max_turns,
+        unsolvable=partial(_unsolvable, regime),
+        load=partial(_load, regime),
+        source_help="the benchmark/dataset folder of a clone of github.com/dgaida/PyADM1ODE",
+    )
+
+
+def _unsolvable(regime: str, setup: Setup) -> str | None:
+    if regime == UNDERSPECIFIED and setup.max_turns == 1:
+        return "the missing values must be asked for, which takes a turn; use max_turns=2 or more"
+    return None
+
+
+def _load(regime: str, source: Path) -> Mapping[str, Entry]:
+    from ._folder import fingerprint, read_source  # pydantic is slow to import, and generated tasks do without it
+
+    points = [point for point in read_source(source) if point.regime == regime]
+    return {point.id: Entry(point.split, fingerprint(point), partial(_imported, point)) for point in points}
+
+
+def _imported(point: DataPoint, options: Options) -> Task:
+    return task_for(point)

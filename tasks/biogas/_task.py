@@ -1,0 +1,41 @@
+"""A data point as a task."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+
+from ..task import Attempt, Private, ProgramSpec, Public, Task
+from ._datapoint import UNDERSPECIFIED, DataPoint
+from ._mistakes import Mistake, common_mistakes
+from ._oracle import ASK, Oracle
+from ._programs import program_for
+from ._prompt import prompt_for
+from ._running import BUILDER, grade_program
+
+_PROGRAM = ProgramSpec("a program that builds the plant with `BiogasPlant(...)`", r"\bBiogasPlant(?: ?\(| as )")
+
+
+def task_for(point: DataPoint, own_mistakes: Callable[[], Iterable[Mistake]] = tuple) -> Task:
+    """`own_mistakes` are those that rest on how the plant was told, and not on its reference alone."""
+    may_ask = point.regime == UNDERSPECIFIED
+    calls = (("ask", list(point.missing)),) if may_ask and point.missing else ()
+
+    def mistakes() -> Mapping[str, Attempt]:
+        return {
+            name: Attempt(program=program_for(plant), calls=calls if asks else (), explanation=explanation)
+            for name, explanation, plant, asks in (*common_mistakes(point), *own_mistakes())
+        }
+
+    public = Public(
+        prompt_for(point, False),
+        program=_PROGRAM,
+        attachments=point.attachments,
+        modules=BUILDER,
+        tools=(ASK,) if may_ask else (),
+    )
+    private = Private(
+        grade=partial(grade_program, point.reference),
+        solution=lambda: Attempt(program=program_for(point.reference.plant()), calls=calls),
+        mistakes=mistakes,
+        start_tools=lambda runner: {"ask": Oracle(point)} if may_ask else {},
+    )
+    return Task(public, private, point.plant_name, {"language": point.language, "modality": point.modality})
