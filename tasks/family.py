@@ -24,6 +24,7 @@ class Setup:
     max_turns: int
     tools: bool
     has_source: bool
+    named: frozenset[str] = frozenset()  # the family's options that the user set, even if to their defaults
 
 
 @dataclass(frozen=True)

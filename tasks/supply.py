@@ -206,7 +206,9 @@ class Supply:
             raise ValueError(f"{name} needs a source: {family.source_help}")
         if family.extra:
             require_extra(*family.extra, user=name)
-        setup = Setup(task_id.level, all_options(family, task_id), self.max_turns(name), self._tools, bool(self.source))
+        options = all_options(family, task_id)
+        named = frozenset(options.keys() & {*self._options, *dict(task_id.options)})
+        setup = Setup(task_id.level, options, self.max_turns(name), self._tools, bool(self.source), named)
         if reason := family.unsolvable(setup):
             raise ValueError(f"{name} cannot be solved with these options: {reason}")
 
