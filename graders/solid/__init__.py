@@ -1,6 +1,6 @@
 """Whether a solid is its target, decided without booleans in a disposable worker.
 
-These names need no cadquery. `witnesses`, `boundary` and `compare` do, and are sent to the worker as source.
+These names need no cadquery. `compare` and the modules behind it do, and are sent to the worker as source.
 """
 
 from .booleans import BooleanDifference, boolean_criterion

@@ -7,9 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from OCP.BinTools import BinTools, BinTools_FormatVersion
 from OCP.BRepCheck import BRepCheck_Analyzer
-from OCP.BRepClass3d import BRepClass3d_SolidClassifier
 from OCP.BRepGProp import BRepGProp
-from OCP.gp import gp_Pnt
 from OCP.GProp import GProp_GProps
 from OCP.ShapeAnalysis import ShapeAnalysis_ShapeTolerance
 from OCP.TopAbs import (
@@ -17,7 +15,6 @@ from OCP.TopAbs import (
     TopAbs_COMPSOLID,
     TopAbs_FACE,
     TopAbs_FORWARD,
-    TopAbs_IN,
     TopAbs_REVERSED,
     TopAbs_SHELL,
     TopAbs_SOLID,
@@ -25,7 +22,8 @@ from OCP.TopAbs import (
 from OCP.TopoDS import TopoDS_Iterator, TopoDS_Shape
 
 from .boundary import first_stray
-from .records import Finding, Miss, Point, Probe, Target, spell, unpack, volume_tolerance_mm3
+from .occupancy import Occupancy
+from .records import Finding, Miss, Probe, Target, spell, unpack, volume_tolerance_mm3
 from .witnesses import TooIntricate, pieces, witnesses
 
 MAX_FACES = 5000
@@ -106,16 +104,16 @@ def compare(shape: TopoDS_Shape, target: Target) -> Finding:
         return Finding(("The solid is inside out: its volume is not positive.",))
 
     right, right_points = from_brep(target.brep), np.frombuffer(target.witnesses).reshape(-1, 3)
-    classifier = BRepClass3d_SolidClassifier(solid)
+    occupancy = Occupancy(solid)
     misses = []
     if point := first_stray(points, right, right_points):
-        misses.append(Miss("missing" if is_inside(BRepClass3d_SolidClassifier(right), point) else "extra", point))
+        misses.append(Miss("missing" if Occupancy(right).is_material(point) else "extra", point))
     if point := first_stray(right_points, solid, points):
-        misses.append(Miss("extra" if is_inside(classifier, point) else "missing", point))
+        misses.append(Miss("extra" if occupancy.is_material(point) else "missing", point))
     faults = [f"Material is {miss.material} at {spell(miss.point)}." for miss in misses]
 
     for probe in target.probes:
-        if is_inside(classifier, probe.point) != probe.is_material:
+        if not occupancy.agrees(probe.point, probe.is_material):
             misses.append(Miss("missing" if probe.is_material else "extra", probe.point))
             state = "is cut away" if probe.is_material else "is blocked"
             faults.append(f"The {probe.name} {state} at {spell(probe.point)}.")
@@ -123,11 +121,6 @@ def compare(shape: TopoDS_Shape, target: Target) -> Finding:
     if abs(excess) > 10 * volume_tolerance_mm3(target.volume_mm3):
         faults.append(f"The volume is {abs(excess):.3g} mm³ too {'large' if excess > 0 else 'small'}.")
     return Finding(tuple(faults), tuple(misses))
-
-
-def is_inside(classifier: BRepClass3d_SolidClassifier, point: Point) -> bool:
-    classifier.Perform(gp_Pnt(*point), 1e-7)
-    return classifier.State() == TopAbs_IN
 
 
 def collect(namespace: object, data: bytes) -> bytes:

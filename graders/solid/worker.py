@@ -25,7 +25,8 @@ def sources(folder: Path, package: str, *names: str) -> Mapping[str, str]:
 
 
 def grader_sources() -> Mapping[str, str]:
-    return sources(Path(__file__).parent, "kit.graders.solid", "records", "witnesses", "boundary", "compare")
+    names = "records", "witnesses", "boundary", "occupancy", "compare"
+    return sources(Path(__file__).parent, "kit.graders.solid", *names)
 
 
 def grade_solids(candidates: Sequence[bytes], targets: Sequence[Target], runner: Runner) -> list[Finding]:

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import cadquery as cq
-from OCP.BRepClass3d import BRepClass3d_SolidClassifier
 
-from ....graders.solid.compare import as_target, compare, from_brep, is_inside, to_brep
+from ....graders.solid.compare import as_target, compare, from_brep, to_brep
+from ....graders.solid.occupancy import Occupancy
 from ....graders.solid.records import Probe, Target, pack
 
 
@@ -21,8 +21,8 @@ def collect(namespace: dict[str, Any], data: bytes) -> bytes:
     targets = []
     for wanted in job["targets"]:
         solid = _posed(wanted["solid"], job["pose"])
-        classifier = BRepClass3d_SolidClassifier(solid.wrapped)
-        if any(is_inside(classifier, point) != is_material for point, is_material in wanted["occupancy"]):
+        occupancy = Occupancy(solid.wrapped)
+        if not all(occupancy.agrees(point, is_material) for point, is_material in wanted["occupancy"]):
             raise ValueError("a target disagrees with its specification")
         targets.append(as_target(solid.wrapped, from_brep(source), [Probe(*probe) for probe in wanted["probes"]]))
     check_edit(namespace["edit"], source, job["values"], targets)

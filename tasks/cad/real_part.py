@@ -1,0 +1,178 @@
+"""Resize a plain through hole in one of your own STEP parts."""
+
+from __future__ import annotations
+
+import codecs
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...graders.solid.records import Point, spell, spell_number
+from ...sandbox import Files
+from ..draws import Draws
+from ..family import Entry, Family, Options
+from ..hashing import digest_of, split_of
+from ..task import Task
+from ._edits import finished, rod, same
+from ._mistakes import wrong_feature
+from ._task import EXTRA, MAX_TURNS, OPTIONS, ChangeOrder, Mistakes, Program, make_task
+from ._workshop import JobFailed, Part, run_job
+
+if TYPE_CHECKING:
+    import cadquery as cq
+
+MAX_FILE_BYTES = 32 << 20
+_SUFFIXES = (".step", ".stp")
+
+
+@dataclass(frozen=True)
+class Hole:
+    """`clearance` is the distance from its axis to the nearest face that is not its own."""
+
+    start: Point
+    end: Point
+    diameter: float
+    clearance: float
+
+
+def load(source: Path) -> Mapping[str, Entry]:
+    """A task for each hole, named as `bracket.step/3`. All the holes of a part fall in one split."""
+    entries = {}
+    for name, path in _step_files(source).items():
+        files, fingerprint = _read(path)
+        holes = _holes(path, files)
+        for index in range(len(holes)):
+            build = partial(_build, path, fingerprint, holes, index)
+            entries[f"{name}/{index + 1}"] = Entry(split_of(fingerprint), digest_of(fingerprint, index), build)
+    if not entries:
+        raise ValueError(
+            f"{source} has no plain through hole: a cylinder of 0.5 mm or more that runs square from one flat face to "
+            "another, with no chamfer or crossing"
+        )
+    return entries
+
+
+def _step_files(source: Path) -> dict[str, Path]:
+    if not source.is_dir():
+        return {source.name: source}
+    paths = [path for path in source.rglob("*") if path.suffix.lower() in _SUFFIXES and path.is_file()]
+    named = {path.relative_to(source).as_posix(): path for path in paths if not path.name.startswith(".")}
+    if not named:
+        raise ValueError(f"{source} holds no .step or .stp file")
+    return dict(sorted(named.items()))
+
+
+def _read(path: Path) -> tuple[Files, str]:
+    """The file for the sandbox, and a fingerprint that line endings and spacing do not change."""
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise ValueError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB; use a simpler part")
+    data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    return Files({"given.step": data}), hashlib.sha256(data.translate(None, b" \t\r\n")).hexdigest()
+
+
+def _holes(path: Path, files: Files) -> list[Hole]:
+    try:
+        found = json.loads(run_job("holes", b"{}", files=files))
+    except JobFailed as failure:
+        raise ValueError(f"{path} is damaged, or too intricate to read; export it again") from failure
+    if "refusal" in found:
+        raise ValueError(f"{path} {found['refusal']}")
+    return [
+        Hole(tuple(each["start"]), tuple(each["end"]), each["diameter"], each["clearance"]) for each in found["holes"]
+    ]
+
+
+def _build(path: Path, fingerprint: str, holes: list[Hole], index: int, options: Options) -> Task:
+    files, present_fingerprint = _read(path)
+    if present_fingerprint != fingerprint:
+        raise ValueError(f"{path} has changed since it was loaded; make the environment again")
+    hole = holes[index]
+    values, limits = _values(Draws(fingerprint, index), hole)
+    solution = _program(hole)
+    job = json.dumps({"hole": asdict(hole), "values": values}).encode()
+    try:
+        part = Part.from_bytes(run_job("holes", job, code=solution.source(), files=files))
+    except JobFailed as failure:
+        raise ValueError(f"hole {index + 1} of {path} makes no sound task ({failure}); repair the part") from failure
+    text = (
+        "`part.step` holds one solid part, in millimetres.\n\n"
+        f"Change order: set the diameter of the Ø{spell_number(hole.diameter, 6)} through hole that runs from "
+        f"{spell(hole.start, 6)} to {spell(hole.end, 6)} to `value`, about the same axis and between the same two flat "
+        "faces. A smaller hole gets its material back, flush with those faces. These figures are rounded."
+    )
+    order = ChangeOrder(text, values, limits, solution, _mistakes(solution, holes, index))
+    return make_task(order, part, options, unit=f"part-{fingerprint[:12]}")
+
+
+def _values(rng: Draws, hole: Hole) -> tuple[tuple[float, ...], tuple[float, float]]:
+    """The nominal diameter and three hidden ones, on both sides of the present one where there is room to grow."""
+    room = round(2 * hole.clearance / hole.diameter, 6)
+    smaller, larger = list(range(60, 95, 2)), [percent for percent in range(106, 141, 2) if percent < 91.7 * room]
+    hidden = [rng.choice(side) for side in (smaller, larger) if side]
+    nominal, *others = rng.shuffled([percent for percent in smaller + larger if percent not in hidden])
+    percents = [nominal, *rng.shuffled((hidden + others)[:3])]
+
+    def diameter(percent: int) -> float:
+        return float(f"{round(hole.diameter * percent / 100, 7):.3g}")
+
+    return tuple(map(diameter, percents)), (diameter(smaller[0]), diameter((smaller + larger)[-1]))
+
+
+def _mistakes(solution: Program, holes: list[Hole], index: int) -> Mistakes:
+    return {
+        "never-fills": (
+            "Only cuts, so a smaller diameter leaves the old hole as it was.",
+            solution.swapping(plugged, plugged_never),
+        ),
+        "plug-stands-proud": (
+            "Fills the hole with a plug that is too long, and stands out of both faces.",
+            solution.swapping(plugged, plugged_with_overrun),
+        ),
+        **(wrong_feature(_program(holes[index - 1]), "hole") if len(holes) > 1 else {}),
+    }
+
+
+def _program(hole: Hole) -> Program:
+    start, end = (tuple(float(spell_number(number, 6)) for number in point) for point in (hole.start, hole.end))
+    return Program(edit, {"MOUTHS": (start, end), "HOLE_DIAMETER": float(spell_number(hole.diameter, 6))})
+
+
+MOUTHS = ((0.0, 0.0, 0.0), (0.0, 0.0, 10.0))
+HOLE_DIAMETER = 6.0
+
+
+def rim(shape: cq.Shape, mouth: Point) -> cq.Edge:
+    circles = [edge for edge in shape.Edges() if edge.geomType() == "CIRCLE" and same(2 * edge.radius(), HOLE_DIAMETER)]
+    return min(circles, key=lambda edge: (edge.arcCenter() - cq.Vector(*mouth)).Length)
+
+
+def plugged(shape: cq.Shape, start: cq.Vector, end: cq.Vector, diameter: float) -> cq.Shape:
+    return shape.fuse(rod(start, end, diameter))
+
+
+def plugged_never(shape: cq.Shape, start: cq.Vector, end: cq.Vector, diameter: float) -> cq.Shape:
+    return shape.copy()
+
+
+def plugged_with_overrun(shape: cq.Shape, start: cq.Vector, end: cq.Vector, diameter: float) -> cq.Shape:
+    overrun = (end - start).normalized()
+    return shape.fuse(rod(start - overrun, end + overrun, diameter))
+
+
+def edit(shape: cq.Solid, value: float) -> cq.Shape:
+    rims = [rim(shape, mouth) for mouth in MOUTHS]
+    start, end = (edge.arcCenter() for edge in rims)
+    return finished(plugged(shape, start, end, 2 * rims[0].radius()).cut(rod(start, end, value)))
+
+
+FAMILY = Family(
+    load=load,
+    max_turns=MAX_TURNS,
+    options=OPTIONS,
+    source_help="a STEP file of one solid part, or a folder of such files",
+    extra=EXTRA,
+)
