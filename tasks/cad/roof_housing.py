@@ -73,7 +73,7 @@ def design(case: Case[Housing]) -> Design:
         return axis_z + math.sqrt(radius**2 - y**2)
 
     def channel_z(each: Port) -> float:
-        return round(arch_z(each.y, (outer + inner) / 2) + 0.003, 1)
+        return round(arch_z(each.y, (outer + inner) / 2), 1)
 
     def lengthwise(y: float, z: float, diameter: float) -> Rod:
         return Rod((-1, y, z), (length + 1, y, z), diameter)
@@ -101,8 +101,8 @@ def design(case: Case[Housing]) -> Design:
     solution = _program(port)
     return Design(
         text=(
-            "The part is a hollow housing whose roof and ceiling are cylinders about one axis. "
-            f"{len(housing.ports)} ports pass through the roof, each crossed by a channel of its own that runs the "
+            "The part is a hollow housing whose roof and ceiling are cylinders about one axis. It has "
+            f"{len(housing.ports)} ports through the roof, each crossed by a channel of its own that runs the "
             "length of the housing inside the roof.\n\n"
             f"Change order: set the diameter of the Ø{port.diameter:g} port that the Ø{port.channel_diameter:g} "
             "channel crosses to `value`, about the same axis and through the whole roof. A smaller port gets its "
