@@ -43,13 +43,12 @@ def family_of(question: Question) -> Family:
 def _draw(question: Question, rng: Draws, level: int) -> Case:
     workpiece, key = f"WID{rng.integer(100_000, 999_999)}", rng.word()
     layers = LAYERS if question.ledger else (rng.choice(LAYERS),)
-    if rng.chance(WITHHELD_SHARE):
-        if level == 3:
-            absent = rng.sample(question.variables, rng.integer(1, 2))
-            if not question.has_twins or rng.chance(0.7):
-                return Case(workpiece, key, layers, variables_withheld=tuple(absent))
-        return Case(workpiece, key, layers, file_withheld=question.has_twins)
-    return Case(workpiece, key, layers)
+    if not rng.chance(WITHHELD_SHARE):
+        return Case(workpiece, key, layers)
+    if level == 3 and not (question.has_twins and rng.chance(0.5)):
+        absent = rng.sample(question.variables, rng.integer(1, 2))
+        return Case(workpiece, key, layers, variables_withheld=tuple(absent))
+    return Case(workpiece, key, layers, file_withheld=question.has_twins)
 
 
 def _build(question: Question, case: Case, level: int, options: Options) -> Task:

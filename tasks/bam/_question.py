@@ -96,10 +96,10 @@ def _reference(question: Question, recordings: Sequence[Recording], needed: list
 
 def _traits(question: Question, evidence: Evidence, recordings: Sequence[Recording], reference: Answer) -> set[str]:
     if reference["status"] != "ok":
-        partly = len(reference["answer"]["missing_variables"]) < len(question.variables)
-        return {"withheld", "variable_withheld" if recordings else "file_withheld"} | (
-            {"partly_withheld"} if partly else set()
-        )
+        traits = {"withheld", "variable_withheld" if recordings else "file_withheld"}
+        if len(reference["answer"]["missing_variables"]) < len(question.variables):
+            traits.add("partly_withheld")
+        return traits
     traits = {"answerable", *evidence.faults}.union(*map(question.traits, recordings))
     if question.ledger:
         traits |= question.ledger.traits(reference["answer"])

@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -20,8 +21,11 @@ _TICK_NS = {
 }
 _MARKERS = ("_FillValue", "missing_value")
 _PACKING = ("scale_factor", "add_offset")
-_INT64_FILLS = (-(2**63), -(2**63) + 2)  # xarray's "not a time", and netCDF's default fill
+_INT64_FILL = -(2**63) + 2  # netCDF's default fill; xarray's "not a time" lies below it
 _LARGEST_VALUE = 1e100  # products and their sums stay finite
+
+#: A variable's markers for missing values and its packing, by attribute.
+Coding = dict[str, NDArray[Any]]
 
 
 def read_recording(content: bytes | Path, variables: tuple[str, ...]) -> Recording:
@@ -42,18 +46,21 @@ def read_recording(content: bytes | Path, variables: tuple[str, ...]) -> Recordi
 
 
 def _read(file: h5py.File, variables: tuple[str, ...]) -> Recording:
-    if "time" not in file:
+    present = set(file)
+    if "time" not in present:
         raise ValueError("there is no variable `time` at the root; a recording keeps its variables outside groups")
     time = _variable(file, "time")
     ticks, tick_ns = _ticks(time), _tick_ns(time)
     if (int(ticks.max()) - int(ticks.min())) * tick_ns >= 2**61:
         raise ValueError("`time` spans more than 70 years; remove the rows whose timestamps are corrupt")
-    channels = {name: _values(_variable(file, name), name, len(ticks)) for name in variables if name in file}
+    channels = {name: _values(_variable(file, name), name, len(ticks)) for name in variables if name in present}
     return Recording(ticks, tick_ns, channels)
 
 
 def _variable(file: h5py.File, name: str) -> h5py.Dataset:
-    variable = None if isinstance(file.get(name, getlink=True), h5py.ExternalLink) else file[name]
+    """The sandbox gets this file alone, so nothing may lie outside it."""
+    is_linked = file.id.links.get_info(name.encode()).type != h5py.h5l.TYPE_HARD
+    variable = None if is_linked else file[name]
     if not isinstance(variable, h5py.Dataset) or variable.is_virtual or variable.external:
         raise ValueError(f"`{name}` must be a variable stored in the file itself, not a group or a link")
     return variable
@@ -62,13 +69,14 @@ def _variable(file: h5py.File, name: str) -> h5py.Dataset:
 def _ticks(time: h5py.Dataset) -> NDArray[np.int64]:
     if _text(time, "NAME").startswith("This is a netCDF dimension"):
         raise ValueError("`time` is a dimension without timestamps; write it as an integer variable")
-    if time.dtype.kind not in "iu" or any(name in time.attrs for name in _PACKING):
+    coding = _coding(time)
+    if time.dtype.kind not in "iu" or coding.keys() & _PACKING:
         raise ValueError(f"`time` must hold plain integer ticks, not scaled ones or floats; its type is {time.dtype}")
     if time.ndim != 1 or not 0 < time.size <= MAX_ROWS:
         raise ValueError(f"`time` must be a list of 1 to {MAX_ROWS:,} ticks, but has the shape {time.shape}")
     stored = time[()]
     ticks = stored.astype(np.int64, copy=False)
-    missing = _marked(time, stored) | (ticks <= max(_INT64_FILLS)) | (stored > 2**63 - 1)
+    missing = _marked(stored, coding) | (ticks <= _INT64_FILL) | (stored >= 2**63)
     if missing.any():
         raise ValueError(f"`time` has no timestamp in row {missing.argmax()}; remove the rows that lack one")
     return ticks
@@ -91,37 +99,37 @@ def _values(variable: h5py.Dataset, name: str, rows: int) -> Floats:
         raise ValueError(f"`{name}` has the shape {variable.shape}; with {rows} timestamps it must have {shape}")
     if variable.dtype.kind not in "fiub":
         raise ValueError(f"`{name}` must hold numbers, but its type is {variable.dtype}")
-    stored = variable[()]
-    missing = _marked(variable, stored)
+    stored, coding = variable[()], _coding(variable)
+    missing = _marked(stored, coding)
     values = stored.astype(np.float64, copy=False)
     values[missing] = np.nan
-    for attribute, apply in zip(_PACKING, (np.multiply, np.add), strict=True):
-        if attribute in variable.attrs:
-            number = _numbers(variable, attribute)
-            if number.size != 1 or not np.isfinite(number[0]):
-                raise ValueError(f"the {attribute} of `{name}` must be one finite number, not {number.tolist()}")
-            apply(values, float(number[0]), out=values)
+    if "scale_factor" in coding:
+        values *= float(coding["scale_factor"][0])
+    if "add_offset" in coding:
+        values += float(coding["add_offset"][0])
     if np.isfinite(values[np.abs(values) > _LARGEST_VALUE]).any():
         raise ValueError(f"`{name}` holds values beyond {_LARGEST_VALUE}; if they mark gaps, set its _FillValue")
     return values
 
 
-def _marked(variable: h5py.Dataset, stored: NDArray[np.generic]) -> NDArray[np.bool_]:
+def _coding(variable: h5py.Dataset) -> Coding:
+    attributes = variable.attrs
+    coding = {name: np.ravel(attributes[name]) for name in attributes if name in _MARKERS + _PACKING}
+    for name, numbers in coding.items():
+        if numbers.dtype.kind not in "fiu" or (name in _PACKING and np.isfinite(numbers).tolist() != [True]):
+            raise ValueError(f"the {name} of `{variable.name[1:]}` must be a number, not {numbers.tolist()}")
+    return coding
+
+
+def _marked(stored: NDArray[Any], coding: Coding) -> NDArray[np.bool_]:
     """Where the stored value is one of the variable's markers for a missing value."""
-    markers = [marker for name in _MARKERS if name in variable.attrs for marker in _numbers(variable, name)]
+    markers = [marker for name in _MARKERS for marker in coding.get(name, ())]
     if stored.dtype.kind == "f":
         markers = [stored.dtype.type(marker) for marker in markers or [DEFAULT_FILL]]
     marked = np.zeros(stored.shape, bool)
     for marker in markers:
         marked |= stored == marker
     return marked
-
-
-def _numbers(variable: h5py.Dataset, attribute: str) -> NDArray[np.generic]:
-    numbers = np.ravel(variable.attrs[attribute])
-    if numbers.dtype.kind not in "fiu":
-        raise ValueError(f"the {attribute} of `{variable.name[1:]}` must be a number, not {numbers.tolist()}")
-    return numbers
 
 
 def _text(variable: h5py.Dataset, attribute: str) -> str:

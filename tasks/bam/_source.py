@@ -1,7 +1,6 @@
 """Tasks from a folder of real recordings."""
 
 import hashlib
-import os
 import re
 from collections.abc import Iterator
 from functools import lru_cache, partial
@@ -35,9 +34,12 @@ _NAME = re.compile(r"([a-z0-9][a-z0-9_-]*)_L([0-9]{1,3})_T[0-9]+_(?:process|robo
 Passes = dict[int, dict[Kind, Path]]
 
 
-def find_workpieces(source: Path) -> dict[str, Passes]:
+def _find_workpieces(source: Path) -> dict[str, Passes]:
     workpieces: dict[str, Passes] = {}
-    for path, kind in _recordings_in(source):
+    for path in _files_in(source, set()):
+        kind = next((kind for kind in KINDS if path.name.lower().endswith(f"_{kind}.nc")), None)
+        if kind is None:
+            continue
         parts = _NAME.fullmatch(path.name)
         if not parts:
             raise ValueError(f"{path} does not name its workpiece and layer; call it like WID631_L2_T1_{kind}.nc")
@@ -50,23 +52,21 @@ def find_workpieces(source: Path) -> dict[str, Passes]:
     return {name: dict(sorted(passes.items())) for name, passes in sorted(workpieces.items())}
 
 
-def split_of_workpiece(workpiece: str) -> Split:
-    return _PUBLISHED_SPLITS.get(workpiece) or split_of(workpiece)
-
-
 def load_entries(question: Question, source: Path) -> dict[str, Entry]:
-    """Every task that the files allow. Each file on offer is read once now, so that no damage surfaces in training."""
+    """Every task that the files allow. Each file is read through now, so that no damage surfaces in training."""
     entries = {}
-    for workpiece, passes in find_workpieces(source).items():
+    for workpiece, passes in _find_workpieces(source).items():
+        split = _PUBLISHED_SPLITS.get(workpiece) or split_of(workpiece)
+        hashes = {path: _fingerprint_now(path, kind) for files in passes.values() for kind, path in files.items()}
         for name, layers, offered in _tasks_of(question, passes):
             paths = {file_name(workpiece, layer, kind): passes[layer][kind].resolve() for layer, kind in offered}
-            contents = [fingerprint(passes[layer][kind], kind) for layer, kind in offered]
+            contents = [hashes[passes[layer][kind]] for layer, kind in offered]
             build = partial(_build, question, Evidence(workpiece, layers, paths))
-            entries[f"{workpiece}_{name}"] = Entry(split_of_workpiece(workpiece), digest_of([*paths], contents), build)
+            entries[f"{workpiece}_{name}"] = Entry(split, digest_of([*paths], contents), build)
     return entries
 
 
-def fingerprint(path: Path, kind: Kind) -> str:
+def _fingerprint_now(path: Path, kind: Kind) -> str:
     """A hash of the recording, however it is compressed. A ValueError says why the file cannot serve."""
     status = path.stat()
     return _fingerprint(path.absolute(), kind, (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
@@ -83,14 +83,15 @@ def _fingerprint(path: Path, kind: Kind, version: tuple[int, ...]) -> str:
     return digest.hexdigest()
 
 
-def _recordings_in(source: Path) -> Iterator[tuple[Path, Kind]]:
-    """Hidden files and folders are passed over: they hold macOS's `._` companions and download caches."""
-    paths = [source] if source.is_file() else []
-    for folder, subfolders, names in os.walk(source):
-        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-        paths += [Path(folder, name) for name in names if not name.startswith(".")]
-    for path in sorted(paths):
-        yield from ((path, kind) for kind in KINDS if path.name.lower().endswith(f"_{kind}.nc"))
+def _files_in(path: Path, entered: set[Path]) -> Iterator[Path]:
+    """Follows links, each folder once. Hidden names are macOS's `._` companions and download caches, and are left."""
+    if not path.is_dir():
+        yield path
+    elif path.resolve() not in entered:
+        entered.add(path.resolve())
+        for child in sorted(path.iterdir()):
+            if not child.name.startswith("."):
+                yield from _files_in(child, entered)
 
 
 def _tasks_of(question: Question, passes: Passes) -> Iterator[tuple[str, tuple[int, ...], list[tuple[int, Kind]]]]:

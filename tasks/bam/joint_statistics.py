@@ -70,7 +70,9 @@ def window_traits(recording: Recording) -> set[str]:
     sides = [side_statistics(recording, side) for side in SIDES]
     covariances = [(side["difference_av"], side["mean_product_av"]) for side in sides if side["paired_rows"]]
     has_pair = np.isfinite(recording.channels["current_leading"]) & np.isfinite(recording.channels["voltage_leading"])
+    by_rows = in_window(Recording(np.arange(len(has_pair)), 1, {}))
     traits = {
+        "uneven_cadence": (has_pair & by_rows).sum() != sides[0]["paired_rows"],
         "correlated": any(abs(covariance) > 1e-3 + 1e-5 * abs(product) for covariance, product in covariances),
         "pairs_outside_window": (has_pair & ~in_window(recording)).any(),
         "no_pairs": len(covariances) < len(sides),

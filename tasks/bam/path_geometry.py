@@ -28,10 +28,8 @@ _LONGEST_GAP_NS = 16_000_000
 
 
 def path_geometry(recording: Recording) -> dict[str, Any]:
-    is_vertex = _has_position(recording) & (recording.channels["arc_on"] == 1)
-    vertices = recording.channels["tcp_coords"][is_vertex]
-    gaps_ns = np.diff(recording.ticks[is_vertex]) * recording.tick_ns
-    included = (gaps_ns > 0) & (gaps_ns <= _LONGEST_GAP_NS)
+    ticks, vertices = _vertices(recording)
+    included = _is_included(np.diff(ticks) * recording.tick_ns)
     return {
         "vertex_count": len(vertices),
         "included_segments": int(included.sum()),
@@ -41,8 +39,14 @@ def path_geometry(recording: Recording) -> dict[str, Any]:
     }
 
 
-def _has_position(recording: Recording) -> NDArray[np.bool_]:
-    return np.asarray(np.isfinite(recording.channels["tcp_coords"]).all(axis=1))
+def _vertices(recording: Recording) -> tuple[NDArray[np.int64], Floats]:
+    coords = recording.channels["tcp_coords"]
+    is_vertex = np.isfinite(coords).all(axis=1) & (recording.channels["arc_on"] == 1)
+    return recording.ticks[is_vertex], coords[is_vertex]
+
+
+def _is_included(gaps_ns: NDArray[np.int64]) -> NDArray[np.bool_]:
+    return (gaps_ns > 0) & (gaps_ns <= _LONGEST_GAP_NS)
 
 
 def _lengths(vectors: Floats) -> Floats:
@@ -51,12 +55,15 @@ def _lengths(vectors: Floats) -> Floats:
 
 def _traits(recording: Recording) -> set[str]:
     answer = path_geometry(recording)
-    positioned = _has_position(recording)
-    ticks = recording.ticks[positioned & (recording.channels["arc_on"] == 1)]
-    on_the_limit = np.diff(ticks) * recording.tick_ns == _LONGEST_GAP_NS
+    displacement_mm = answer["endpoint_displacement_mm"] or 0
+    ticks, vertices = _vertices(recording)
+    gaps_ns = np.diff(ticks) * recording.tick_ns
+    on_the_limit = gaps_ns == _LONGEST_GAP_NS
+    included_sum_mm = _lengths(np.diff(vertices, axis=0)[_is_included(gaps_ns)].sum(axis=0))
     traits = {
-        "moves_without_arc": positioned.sum() > answer["vertex_count"],
-        "curved": abs(answer["polyline_length_mm"] - (answer["endpoint_displacement_mm"] or 0)) > 1e-2,
+        "moves_without_arc": np.isfinite(recording.channels["tcp_coords"]).all(axis=1).sum() > len(vertices),
+        "moves_in_excluded": abs(included_sum_mm - displacement_mm) > 1e-2,
+        "curved": abs(answer["polyline_length_mm"] - displacement_mm) > 1e-2,
         "gap_on_the_limit": on_the_limit.any(),
         "limit_lost_in_floats": (np.diff(ticks * (recording.tick_ns / 1e9))[on_the_limit] > 0.016).any(),
     }

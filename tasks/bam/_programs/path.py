@@ -109,7 +109,7 @@ def assumes_milliseconds(path: str, rows: Array) -> Array:
     return np.diff(read_ticks(path)[rows]) * 10**6
 
 
-@mistake(displacement, "Adds up the included segments for the displacement.", when="two_positions_lost")
+@mistake(displacement, "Adds up the included segments for the displacement.", when="moves_in_excluded")
 def displacement_of_included(points: Array, included: Array) -> float | None:
     return float(np.linalg.norm(np.diff(points, axis=0)[included].sum(axis=0))) if len(points) else None
 

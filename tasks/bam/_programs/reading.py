@@ -9,10 +9,20 @@ from .._mistakes import mistake
 
 Array = np.ndarray[Any, Any]
 
+OPENED: dict[str, h5py.File] = {}
+
+
+def open_file(path: str) -> h5py.File:
+    if path not in OPENED:
+        OPENED[path] = h5py.File(path, "r")
+    return OPENED[path]
+
 
 def load(path: str, name: str) -> tuple[Array, dict[str, Any]]:
-    with h5py.File(path, "r") as file:
-        return file[name][()], dict(file[name].attrs)
+    variable = open_file(path)[name]
+    attrs = variable.attrs
+    wanted = {"_FillValue", "missing_value", "scale_factor", "add_offset"}
+    return variable[()], {key: attrs[key] for key in wanted.intersection(attrs)}
 
 
 def fill_values(attrs: dict[str, Any]) -> list[Any]:
@@ -37,11 +47,11 @@ def read_values(path: str, name: str) -> Array:
 
 
 def read_ticks(path: str) -> Array:
-    return load(path, "time")[0].astype(np.int64)
+    return open_file(path)["time"][()].astype(np.int64)
 
 
 def tick_nanoseconds(path: str) -> int:
-    units = np.ravel(load(path, "time")[1]["units"])[0]
+    units = np.ravel(open_file(path)["time"].attrs["units"])[0]
     word = (units.decode() if isinstance(units, bytes) else units).split()[0].lower()
     prefix = word.removesuffix("s").removesuffix("second")
     return {"": 10**9, "milli": 10**6, "m": 10**6, "micro": 1000, "u": 1000, "µ": 1000, "nano": 1, "n": 1}[prefix]

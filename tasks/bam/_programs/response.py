@@ -6,11 +6,10 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-import h5py
 import numpy as np
 
 from .._mistakes import mistake
-from .reading import Array, load, read_values
+from .reading import Array, load, open_file, read_values
 
 #: Each task gives these its own values.
 FILES: list[str] = []
@@ -18,10 +17,7 @@ VARIABLES: list[str] = []
 
 
 def variables_in(path: str) -> set[str]:
-    if not os.path.exists(path):
-        return set()
-    with h5py.File(path, "r") as file:
-        return set(file)
+    return set(open_file(path)) if os.path.exists(path) else set()
 
 
 def absent_variables() -> list[str]:
@@ -70,11 +66,11 @@ def names_every_variable() -> list[str]:
 
 
 def load_or_blank(path: str, name: str) -> tuple[Array, dict[str, Any]]:
-    with h5py.File(path, "r") as file:
-        if name in file:
-            return file[name][()], dict(file[name].attrs)
-        rows = len(file["time"])
-        return np.full((rows, 3) if name == "tcp_coords" else rows, np.nan), {}
+    file = open_file(path)
+    if name in file:
+        return file[name][()], dict(file[name].attrs)
+    rows = len(file["time"])
+    return np.full((rows, 3) if name == "tcp_coords" else rows, np.nan), {}
 
 
 @mistake(

@@ -36,7 +36,7 @@ def no_window(ticks: Array) -> Array:
     return np.logical_and(ticks >= start, ticks <= start + span)
 
 
-@mistake(middle_window, "Takes the middle half of the rows, not of the duration.", when="weld")
+@mistake(middle_window, "Takes the middle half of the rows, not of the duration.", when="uneven_cadence")
 def window_by_rows(ticks: Array) -> Array:
     row, span = np.arange(len(ticks)), len(ticks) - 1
     return np.logical_and(4 * row >= span, 4 * row <= 3 * span)
