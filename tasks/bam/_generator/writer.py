@@ -102,8 +102,8 @@ def _encode(values: Floats, unit: str, storage: Storage) -> tuple[NDArray[Any], 
 
 def _packed(values: Floats, unit: str) -> tuple[NDArray[Any], Attributes]:
     """Integers that count the converter's own steps, so that packing loses nothing."""
-    integer = {"": np.int8, "mm": np.int32}.get(unit, np.int16)
-    attributes: Attributes = {"_FillValue": integer(np.iinfo(integer).min)}
+    integer = np.dtype({"": "i1", "mm": "i4"}.get(unit, "i2"))
+    attributes: Attributes = {"_FillValue": integer.type(np.iinfo(integer).min)}
     counts = values
     if unit:
         attributes |= {"scale_factor": _STEPS[unit], "add_offset": 2000 * _STEPS[unit]}
