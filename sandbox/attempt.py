@@ -11,10 +11,11 @@ import time
 from collections.abc import Callable
 
 from .call import Ending, Limits, Result
-from .inside.protocol import CONFINED, LENGTH, MAX_COLLECTED_BYTES, REPORT, Program, Setup
+from .inside.protocol import CONFINED, LENGTH, Program, Setup
 from .meter import Meter
 from .output import Stream, combine
 from .process import Process
+from .report import Report
 from .scratch import Scratch
 from .zygote import Fault, Zygote
 
@@ -22,7 +23,6 @@ _TICK_SECONDS = 0.05
 _CHUNK_BYTES = 1 << 16
 _BUFFERED_CHUNKS = 64  # more than a pipe or a socket holds
 _CREDENTIALS = struct.Struct("iII")
-_REPORTABLE: dict[bytes, Ending] = {b"ok": "ok", b"error": "error", b"memory": "memory", b"scratch": "scratch"}
 
 
 class ZygoteLost(Exception):
@@ -41,12 +41,12 @@ class Attempt:
         self._limits = limits
         self._scratch = scratch
         self._stdout, self._stderr = Stream(limits.output_bytes), Stream(limits.output_bytes)
-        self._report = bytearray()
+        self._report = Report()
         self._limit_met: Ending | None = None
         self._readers: dict[int, Callable[[bytes], None]] = {
             process.stdout: self._stdout.add,
             process.stderr: self._stderr.add,
-            process.channel.fileno(): self._add_to_report,
+            process.channel.fileno(): self._report.add,
         }
 
     def run(self, setup: Setup, program: Program) -> Result:
@@ -57,12 +57,13 @@ class Attempt:
         meter = Meter(pid)
         self._watch(meter)
         # The child is killed whatever it claims. If it has reported, the kernel can take it apart while we go on.
-        if self._reported_ending() and (cpu_seconds := meter.cpu_seconds()):
+        if self._report.ending() and (cpu_seconds := meter.cpu_seconds()):
             self._process.kill()
             end: tuple[int, float] | None = (0, cpu_seconds)
         else:
             end = self._process.end()
         if end is None:
+            self._zygote.close()
             raise ZygoteLost
         self._drain()
         return self._result(*end, collects=bool(program["collect"]))
@@ -81,10 +82,6 @@ class Attempt:
             self._drain()
             raise Fault(self._stderr.text(self._limits.output_bytes).strip() or "the zygote has died")
         return int(_CREDENTIALS.unpack(attached[0][2])[0])
-
-    def _add_to_report(self, chunk: bytes) -> None:
-        if len(self._report) <= REPORT.size + MAX_COLLECTED_BYTES:
-            self._report += chunk
 
     def _read(self, descriptor: int) -> bool:
         """False if there was nothing to read."""
@@ -108,7 +105,7 @@ class Attempt:
         for descriptor in (*self._readers, self._process.leash.fileno()):
             poll.register(descriptor, select.POLLIN)
         next_tick = time.monotonic() + _TICK_SECONDS
-        while not self._reported_ending():
+        while not self._report.ending():
             for descriptor, _ in poll.poll(_TICK_SECONDS * 1000):
                 if descriptor not in self._readers:
                     return
@@ -124,15 +121,6 @@ class Attempt:
                 return
             next_tick = time.monotonic() + _TICK_SECONDS
 
-    def _reported_ending(self) -> Ending | None:
-        """None unless the report is whole and well formed."""
-        if len(self._report) < REPORT.size:
-            return None
-        name, length = REPORT.unpack_from(self._report)
-        if length != len(self._report) - REPORT.size or length > MAX_COLLECTED_BYTES:
-            return None
-        return _REPORTABLE.get(name.rstrip(b"\0"))
-
     def _result(self, exit_code: int, cpu_seconds: float, collects: bool) -> Result:
         limits = self._limits
         ending: Ending
@@ -145,10 +133,10 @@ class Attempt:
             ending = "scratch"
         elif exit_code < 0:
             ending, note = "crash", f"The interpreter crashed: {signal.strsignal(-exit_code)}."
-        elif reported := self._reported_ending():
+        elif reported := self._report.ending():
             ending = reported
-            collected = bytes(self._report[REPORT.size :]) if collects and ending == "ok" else None
-        elif exit_code == 0 and not collects and not self._report:
+            collected = self._report.collected() if collects and ending == "ok" else None
+        elif exit_code == 0 and not collects and self._report.is_empty():
             ending = "ok"
         else:
             ending, note = "error", f"The program ended abruptly, with exit status {exit_code}."
@@ -158,5 +146,7 @@ class Attempt:
             "memory": f"The program ran out of memory (the limit is {limits.memory_mb} MB).",
             "scratch": f"The program filled its scratch space (the limit is {limits.scratch_mb} MB).",
         }.get(ending, note)
-        output = combine(self._stdout, self._stderr, note, limits.output_bytes)
+        # How a write fails when scratch is full depends on the tier, so the complaints about it are not shown.
+        stderr = Stream(limits.output_bytes) if ending == "scratch" else self._stderr
+        output = combine(self._stdout, stderr, note, limits.output_bytes)
         return Result(ending, self._stdout.text(limits.output_bytes), output, collected, cpu_seconds)

@@ -22,7 +22,7 @@ from .zygote import Fault, Zygote
 
 _TIERS = ("namespaces", "landlock")
 _DEFAULT_LIMITS = Limits()
-_TRIES = 3
+_TRIES = 4
 _LOST = Result("crash", "", "The interpreter crashed.", None, 0.0)
 _ADVICE = (
     "It needs Linux on x86-64 or aarch64, with either user namespaces or Landlock (Linux 5.13 or later). "

@@ -71,16 +71,20 @@ class Zygote:
 
     def take(self) -> Process:
         """A child for one call. It was forked during the previous call, so that this one need not wait."""
-        with self._lock:
-            taken, self._spare = self._spare or Process(self._control), None
-            return taken
+        try:
+            with self._lock:
+                taken, self._spare = self._spare or Process(self._control), None
+        except ConnectionError:
+            self.close()
+            raise Fault("the zygote has died") from None
+        return taken
 
     def fork_ahead(self) -> None:
         with self._lock, contextlib.suppress(OSError):  # the next call meets the same error, and reports it
             self._spare = self._spare or Process(self._control)
 
     def is_alive(self) -> bool:
-        return self._process.poll() is None
+        return self._process.poll() is None and self._control.fileno() >= 0
 
     def is_intact(self) -> bool:
         """False also once something, such as a cleaner of /tmp, has removed its folder."""

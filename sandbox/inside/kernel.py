@@ -40,7 +40,11 @@ def fork() -> int:
 
 
 def mount(source: str, target: str, kind: str = "", flags: int = 0, options: str = "") -> None:
-    call("mount", os.fsencode(source), os.fsencode(target), kind.encode(), flags, options.encode())
+    try:
+        call("mount", os.fsencode(source), os.fsencode(target), kind.encode(), flags, options.encode())
+    except OSError as error:
+        error.filename = source or target
+        raise
 
 
 def open_process(pid: int) -> int:

@@ -116,7 +116,6 @@ def _explain(error: BaseException) -> str:
     if isinstance(error, SystemExit):
         _complain(f"SystemExit: {error.code}\n")
         return "error"
-    # Where a program stands when scratch fills up depends on the tier, so that gets no traceback.
     if _scratch_is_full() or (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EFBIG)):
         return "scratch"
     _complain(describe(error))
