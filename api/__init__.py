@@ -15,10 +15,15 @@ _ON_DEMAND = {
     "RecordTrajectory": "trajectories.record",
     "RecordVectorTrajectory": "trajectories.record",
     "audit": "rollouts.audit",
+    "check_manifest": "trajectories.task_set",
+    "export": "trajectories.export",
+    "export_tasks": "trajectories.task_set",
     "read": "trajectories.store",
     "replay": "trajectories.replay",
+    "report": "trajectories.report",
     "run": "rollouts.runner",
     "task_ids": "envs.selection",
+    "view": "trajectories.view",
 }
 
 __all__ = [

@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import TypeVar
 
 from rich import box
@@ -13,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ..envs.env import printable
+from ..trajectories.output import refuse_to_overwrite as refuse_to_overwrite
 
 T = TypeVar("T")
 
@@ -51,12 +51,6 @@ def with_progress(items: Iterable[T], description: str, total: int | None = None
         for item in items:
             yield item
             bar.advance(task)
-
-
-def refuse_to_overwrite(path: Path, force: bool) -> None:
-    occupied = any(path.iterdir()) if path.is_dir() else path.is_file()
-    if occupied and not force:
-        raise FileExistsError(f"{path} exists; choose another path, or give --force to overwrite it")
 
 
 def _cell(value: object) -> str:

@@ -10,7 +10,7 @@ import typer
 
 from ..sandbox import SandboxError
 from ..tasks.supply import MissingExtra
-from . import catalogue, checks, episodes, run
+from . import catalogue, checks, episodes, results, run
 from .console import note
 
 app = typer.Typer(
@@ -19,7 +19,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (catalogue, episodes, run, checks):
+for commands in (catalogue, episodes, run, checks, results):
     app.add_typer(commands.app)
 for suite in ("bam", "biogas"):
     if find_spec(f"{__package__}.{suite}"):

@@ -66,13 +66,17 @@ def exceeds(action: Action, max_bytes: int) -> bool:
     return len(text) > max_bytes or len(text.encode(errors="surrogatepass")) > max_bytes
 
 
-def visible_text(action: Action) -> str:
-    """The reply's text after its reasoning. Reasoning that never closes leaves nothing."""
+def content_text(action: Action) -> str:
     content = action if isinstance(action, str) else action.get("content")
     if isinstance(content, list):
         parts = [part.get("text") for part in content if isinstance(part, dict) and part.get("type") == "text"]
-        content = "".join(part for part in parts if isinstance(part, str))
-    text = content.rpartition("</think>")[2] if isinstance(content, str) else ""
+        return "".join(part for part in parts if isinstance(part, str))
+    return content if isinstance(content, str) else ""
+
+
+def visible_text(action: Action) -> str:
+    """The reply's text after its reasoning. Reasoning that never closes leaves nothing."""
+    text = content_text(action).rpartition("</think>")[2]
     return "" if "<think>" in text else text.removeprefix("\ufeff")
 
 

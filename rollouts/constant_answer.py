@@ -1,4 +1,4 @@
-"""The best answer that ignores the task. Each task meets the best one for all the others, so none is fitted to itself."""
+"""The best answer that ignores the task. Each task meets the best one for the others, so none is fitted to itself."""
 
 from collections.abc import Sequence
 from typing import Any

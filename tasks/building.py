@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, replace
 
 from .draws import Draws, Redraw
-from .family import Entry, Family, Options
+from .family import Entry, Family, Options, Split
 from .hashing import digest_of, split_of
 from .task import Task
 from .task_id import TaskId
@@ -23,6 +23,7 @@ class Built:
     id: TaskId
     task: Task
     digest: str
+    split: Split  # its own, also where the id says "all"
 
     @property
     def size_bytes(self) -> int:
@@ -40,25 +41,27 @@ def generate(family: Family, task_id: TaskId, salt: str) -> Built:
         rng = Draws(task_id.family, task_id.split, task_id.level, task_id.key, salt, attempt)
         try:
             case = family.draw(rng, task_id.level)
-            if task_id.split in ("all", split_of(family.unit(case))):
-                return _finish(family, task_id, family.build(case, task_id.level, all_options(family, task_id)), case)
+            split = split_of(family.unit(case))
+            if task_id.split in ("all", split):
+                task = family.build(case, task_id.level, all_options(family, task_id))
+                return _finish(family, task_id, task, case, split)
         except Redraw as redraw:
             refusal = str(redraw)
     raise RuntimeError(f"{task_id} found no case in {MAX_DRAWS} draws: {refusal}")
 
 
 def load(family: Family, task_id: TaskId, entry: Entry) -> Built:
-    return _finish(family, task_id, entry.build(all_options(family, task_id)), entry.fingerprint)
+    return _finish(family, task_id, entry.build(all_options(family, task_id)), entry.fingerprint, entry.split)
 
 
 def all_options(family: Family, task_id: TaskId) -> Options:
     return {name: choices[0] for name, choices in family.options.items()} | dict(task_id.options)
 
 
-def _finish(family: Family, task_id: TaskId, task: Task, inputs: object) -> Built:
+def _finish(family: Family, task_id: TaskId, task: Task, inputs: object, split: Split) -> Built:
     origin = "generated" if isinstance(task_id.key, int) else "imported"
     labelled = replace(task, unit=task.unit or task_id.family, tags={"origin": origin, **family.tags, **task.tags})
-    return Built(task_id, labelled, digest_of(inputs, task.public.text))
+    return Built(task_id, labelled, digest_of(inputs, task.public.text), split)
 
 
 class TaskCache:

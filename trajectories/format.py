@@ -61,6 +61,7 @@ class Trajectory(TypedDict):
     steps: list[StepRecord]
     verdict: VerdictRecord
     provenance: Provenance
+    split: NotRequired[str]  # the task's own, also where the options say "all"
     unit: str
     tags: dict[str, str]
     aborted: NotRequired[bool]  # the last step was not played: the episode was ended from outside
@@ -69,7 +70,6 @@ class Trajectory(TypedDict):
     salt_fingerprint: NotRequired[str]
     source_fingerprint: NotRequired[str]
     regraded: NotRequired[VerdictRecord]
-    first_proposal: NotRequired[VerdictRecord]
 
 
 _VALIDATOR = TypeAdapter(Trajectory)

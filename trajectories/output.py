@@ -1,10 +1,20 @@
-"""Results appear whole or not at all, so that a failure, or an input that is also the output, loses nothing."""
+"""Results appear whole or not at all, so that a failure loses nothing."""
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from ..envs.env import printable
+
+
+def refuse_to_overwrite(path: Path, force: bool, inputs: Iterable[Path] = ()) -> None:
+    if path.exists() and any(path.samefile(source) for source in inputs):
+        raise ValueError(f"{path} is also an input; choose another path")
+    occupied = any(path.iterdir()) if path.is_dir() else path.is_file()
+    if occupied and not force:
+        raise FileExistsError(f"{path} exists; choose another path, or give --force to overwrite it")
 
 
 @contextmanager
@@ -25,3 +35,10 @@ def replacing(path: Path) -> Iterator[Path]:
 def json_lines_to(path: Path) -> Iterator[Callable[[object], object]]:
     with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
         yield lambda row: file.write(json.dumps(row) + "\n")
+
+
+def as_cell(value: object) -> object:
+    """A CSV cell that a spreadsheet will not take for a formula."""
+    if not isinstance(value, str):
+        return value
+    return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)

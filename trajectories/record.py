@@ -62,6 +62,7 @@ def trajectory_of(env: AssayEnv, provenance: Mapping[str, Any]) -> Trajectory:
         "steps": [_step_record(step) for step in episode.steps],
         "verdict": verdict_record(episode.verdict),
         "provenance": cast(Provenance, {"policy": "unknown", **provenance, **machine}),
+        "split": episode.built.split,
         "unit": env.task.unit,
         "tags": dict(env.task.tags),
     }

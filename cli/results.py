@@ -1,0 +1,152 @@
+"""`assay export`, `export-tasks`, `check-manifest`, `report` and `view`: what is made from episodes and tasks."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from ..trajectories import export as exporting
+from ..trajectories import report as reporting
+from ..trajectories import report_files, task_set
+from . import flags
+from .console import note, refuse_to_overwrite, say, say_json, say_table
+
+app = typer.Typer()
+
+Count = Annotated[int | None, Option("--episodes", "--count", min=1, help="How many tasks for each env.")]
+
+
+@app.command()
+def export(
+    files: flags.TrajectoryFiles,
+    format: Annotated[str, Option(help="sft, dpo, kto, reward or atif.")],
+    out: Annotated[Path, Option(help="A JSON Lines file; for atif, a name without a suffix is a folder.")],
+    max_pairs: Annotated[int | None, Option(min=1, help="The most pairs for one task.")] = None,
+    strip_reasoning: Annotated[bool, Option("--strip-reasoning", help="Leave the model's reasoning out.")] = False,
+    allow_held_out: Annotated[bool, Option("--allow-held-out", help="Take validation and test episodes.")] = False,
+    salt: flags.Salt = None,
+    source: flags.Source = None,
+    force: flags.Force = False,
+    as_json: flags.Json = False,
+) -> None:
+    """Write episodes as training data."""
+    choices = {"strip_reasoning": strip_reasoning, "allow_held_out": allow_held_out, "force": force}
+    result = exporting.export(files, format, out, max_pairs=max_pairs, salt=salt, source=source, **choices)
+    if as_json:
+        say_json(vars(result))
+        return
+    say(f"Wrote {result.rows} rows to {out}.")
+    for reason, count in result.left_out.items():
+        say(f"Left out as {reason}: {count}")
+    for suite, share in result.length_baseline.items():
+        say(f"Choosing the shorter side is right in {share:.0%} of the authored pairs of {suite}.")
+
+
+@app.command()
+@flags.with_env_options
+def export_tasks(
+    options: dict[str, Any],
+    envs: flags.Envs,
+    out: Annotated[Path, Option(help="The folder to write.")],
+    count: Count = None,
+    seed: flags.Seed = 0,
+    format: Annotated[str, Option(help="jsonl or parquet.")] = "jsonl",
+    private: Annotated[bool, Option("--private", help="Add references and target solids, for an evaluator.")] = False,
+    force: flags.Force = False,
+    as_json: flags.Json = False,
+) -> None:
+    """Write tasks, their data files and a SHA-256 manifest into a folder that `datasets` loads."""
+    total = task_set.export_tasks(envs, out, count, seed=seed, format=format, private=private, force=force, **options)
+    say_json({"tasks": total}) if as_json else say(f"Wrote {total} tasks to {out}.")
+
+
+@app.command()
+def check_manifest(
+    folder: Annotated[Path, Argument(help="A folder from export-tasks.")], as_json: flags.Json = False
+) -> None:
+    """Check an exported folder of tasks against its manifest."""
+    faults = task_set.check_manifest(folder)
+    say_json({"faults": faults}) if as_json else say("\n".join(faults) or "Every file matches the manifest.")
+    raise typer.Exit(1 if faults else 0)
+
+
+@app.command()
+def report(
+    files: flags.TrajectoryFiles,
+    by: Annotated[
+        list[str] | None, Option(help="suite (default), family, topic, collection, level, model, unit or any label.")
+    ] = None,
+    exclude: Annotated[list[str] | None, Option(help="A task id, a name within a source, or a glob of ids.")] = None,
+    proposals: Annotated[bool, Option("--proposals", help="Grade first proposals in full, beside the final.")] = False,
+    csv: Annotated[Path | None, Option(help="Also write the table as CSV.")] = None,
+    plot: Annotated[Path | None, Option(help="Also plot score against cost, as PNG.")] = None,
+    salt: flags.Salt = None,
+    source: flags.Source = None,
+    force: flags.Force = False,
+    as_json: flags.Json = False,
+) -> None:
+    """Score tables. Models, levels and settings are never pooled."""
+    for path in filter(None, (csv, plot)):
+        refuse_to_overwrite(path, force, inputs=files)
+    names = [name.strip() for item in by or ["suite"] for name in item.split(",")]
+    rows = reporting.report(files, names, exclude=exclude or (), proposals=proposals, salt=salt, source=source)
+    if csv:
+        report_files.write_csv(rows, csv)
+    if plot:
+        report_files.write_plot(rows, plot)
+    if as_json:
+        say_json([asdict(row) for row in rows])
+        return
+    cells = [_cells(row) for row in rows]
+    headings = [name for name in cells[0] if any(row[name] for row in cells)]
+    shared = [name for name in ("origin", "settings", "model") if len(rows) > 1 and len({r[name] for r in cells}) == 1]
+    for name in shared:
+        say(f"{name}: {cells[0][name]}")
+    headings = [name for name in headings if name not in shared]
+    say_table(headings, ([row[name] or None for name in headings] for row in cells))
+
+
+@app.command()
+@flags.with_env_options
+def view(
+    options: dict[str, Any],
+    out: Annotated[Path, Option(help="The HTML page to write.")],
+    files: Annotated[list[Path] | None, Argument(metavar="[FILE]...", help="Trajectory files.")] = None,
+    env: Annotated[list[str] | None, Option(help="Also show this env's tasks that have no episode yet.")] = None,
+    count: Count = None,
+    seed: flags.Seed = 0,
+    pictures: Annotated[bool, Option(help="Rebuild each task to draw it.")] = True,
+    force: flags.Force = False,
+) -> None:
+    """Write episodes as one self-contained HTML page."""
+    from ..trajectories.view import view as write_page
+
+    total = write_page(
+        files or [], out, env=env or (), count=count, seed=seed, pictures=pictures, force=force, **options
+    )
+    note(f"Wrote {total} entries to {out}.")
+
+
+def _cells(row: reporting.Scores) -> dict[str, str]:
+    def share(part: int, whole: int) -> str:
+        return f"{part}/{whole} {part / whole:.0%}" if whole else ""
+
+    matched = row.matched
+    firsts = f"{row.first_proposals_correct} → {row.their_final_submissions_correct} of {row.proposals}"
+    return {
+        **{name: str(value) for name, value in row.group.items()},
+        "of scheduled": share(row.correct, row.scheduled),
+        "of scored": share(row.correct, row.scored),
+        "95% interval": f"{row.interval[0]:.0%}–{row.interval[1]:.0%} ({row.resampled})" if row.interval else "",
+        "score": "" if row.mean_score is None else f"{row.mean_score:.3f}",
+        "pass@k": " ".join(f"@{k} {value:.0%}" for k, value in row.pass_at.items() if len(row.pass_at) > 1),
+        "on matched tasks": f"{matched.success_rate or 0:.0%} of {matched.tasks}" if matched else "",
+        "regraded": share(row.correct_when_regraded, row.regraded),
+        "first → final": firsts if row.proposals else "",
+        "failures": ", ".join(f"{count} {name}" for name, count in row.outcomes.items() if name != "success"),
+        "tokens in/out": "" if row.input_tokens is None else f"{row.input_tokens}/{row.output_tokens}",
+        "cost": "" if row.cost is None else f"{row.cost:.4f}",
+        "settings": row.settings,
+    }

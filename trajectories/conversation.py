@@ -1,0 +1,65 @@
+"""An episode as a conversation for a trainer: a prompt, then turns that each start with the assistant."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from ..envs.replies import Action, content_text, visible_text
+from .format import Message, Trajectory, VerdictRecord, replies_of
+from .proposals import calls_in
+
+Turn = list[Message]
+
+
+@dataclass(frozen=True)
+class Conversation:
+    prompt: list[Message]
+    turns: list[Turn]
+    verdict: VerdictRecord
+
+    def from_turn(self, start: int) -> list[Message]:
+        return [message for turn in self.turns[start:] for message in turn]
+
+    def before_turn(self, end: int) -> list[Message]:
+        return self.prompt + [message for turn in self.turns[:end] for message in turn]
+
+    def spoken(self) -> list[Any]:
+        """What the assistant said in each turn, without the calls' ids, which differ by chance."""
+        said = [turn[0] for turn in self.turns]
+        return [[item["content"], *(call["function"] for call in item.get("tool_calls", []))] for item in said]
+
+
+def conversation_of(episode: Trajectory, strip_reasoning: bool) -> Conversation:
+    """Every message has text for its content, and the last is the assistant's."""
+    system_prompt = episode["provenance"].get("system_prompt")
+    prompt = [{"role": "system", "content": system_prompt}] if system_prompt else []
+    turns = []
+    for step in episode["steps"]:
+        action = step["action"]
+        said: Message = {"role": "assistant", "content": visible_text(action) if strip_reasoning else _full(action)}
+        if isinstance(action, dict) and isinstance(action.get("tool_calls"), list) and action["tool_calls"]:
+            said["tool_calls"] = [
+                {"id": call.id or "", "type": "function", "function": {"name": call.name, "arguments": arguments}}
+                for call in calls_in(step)
+                for arguments in [json.dumps(call.arguments or {}, ensure_ascii=False)]
+            ]
+        turns.append([said, *(_reply(reply) for reply in replies_of(step))])
+    del turns[-1][1:]
+    verdict = episode.get("regraded", episode["verdict"])
+    return Conversation([*prompt, {"role": "user", "content": episode["prompt"]}], turns, verdict)
+
+
+def reasoning_of(action: Action) -> str:
+    """The reasoning that a server sent apart from the content."""
+    reasoning = action.get("reasoning_content", action.get("reasoning")) if isinstance(action, dict) else None
+    return reasoning if isinstance(reasoning, str) else ""
+
+
+def _full(action: Action) -> str:
+    reasoning = reasoning_of(action)
+    return f"<think>{reasoning}</think>" * bool(reasoning) + content_text(action)
+
+
+def _reply(reply: Message) -> Message:
+    identity = {key: reply[key] for key in ("tool_call_id", "name")} if "tool_call_id" in reply else {}
+    return {"role": reply["role"], "content": reply["content"], **identity}

@@ -1,0 +1,26 @@
+"""The statistics of a report."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+RESAMPLES = 2000
+
+
+def pass_at(k: int, samples: int, successes: int) -> float:
+    """The chance that k of a task's samples hold a success: the unbiased estimator of Chen et al. (2021)."""
+    return 1 - math.comb(samples - successes, k) / math.comb(samples, k)
+
+
+def cluster_interval(clusters: Sequence[tuple[int, int, int]]) -> tuple[float, float] | None:
+    """A 95% percentile bootstrap interval of the success rate, resampling whole clusters. One cluster gives none.
+
+    Each entry is (episodes, successes, how many clusters have those two counts).
+    """
+    episodes, successes, alike = np.array(clusters, dtype=np.int64).reshape(-1, 3).T
+    if alike.sum() < 2:
+        return None
+    drawn = np.random.default_rng(0).multinomial(alike.sum(), alike / alike.sum(), size=RESAMPLES)
+    low, high = np.quantile((drawn @ successes) / (drawn @ episodes), [0.025, 0.975])
+    return float(low), float(high)

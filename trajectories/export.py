@@ -1,0 +1,185 @@
+"""Trajectories as training data: TRL's conversational forms, and ATIF."""
+
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby, islice
+from pathlib import Path
+from typing import Any
+
+from ..tasks.hashing import digest_of
+from ..tasks.supply import require_choice
+from ..tasks.task_id import TaskId
+from . import store
+from .atif import atif_of
+from .conversation import Conversation, conversation_of
+from .format import Message, Trajectory, is_scored
+from .output import refuse_to_overwrite, replacing
+from .pairs import Pair, pairs_of
+from .rebuild import Rebuilder
+from .spool import spool
+
+FORMATS = ("sft", "dpo", "kto", "reward", "atif")
+
+Row = dict[str, Any]
+
+
+@dataclass
+class Exported:
+    """`length_baseline` is, for each suite's authored pairs, how often choosing the shorter side is right."""
+
+    rows: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)
+    length_baseline: dict[str, float] = field(default_factory=dict)
+
+
+def export(
+    paths: store.Paths,
+    format: str,
+    out: store.PathLike,
+    *,
+    max_pairs: int | None = None,
+    strip_reasoning: bool = False,
+    allow_held_out: bool = False,
+    salt: str | None = None,
+    source: store.PathLike | None = None,
+    force: bool = False,
+) -> Exported:
+    """Writes JSON Lines; for "atif", an `out` without a suffix becomes a folder with a file for each episode.
+
+    `max_pairs` caps the pairs of each task. Pairs may rebuild a task, which needs its `salt` or `source`.
+    """
+    require_choice("format", format, FORMATS)
+    if max_pairs is not None and max_pairs < 1:
+        raise ValueError(f"max_pairs must be at least 1, not {max_pairs}")
+    out, paths, result = Path(out), store.listed(paths), Exported()
+    refuse_to_overwrite(out, force, inputs=paths)
+    tables = ("CREATE TABLE episodes (task, identity UNIQUE, line)", "CREATE TABLE rows (identity UNIQUE, calls, line)")
+    with spool(*tables) as database:
+        episodes = _eligible(paths, format, allow_held_out, result)
+        if format in ("dpo", "reward"):
+            rebuilder = Rebuilder(salt, source)
+            groups = _by_task(database, episodes, strip_reasoning, result)
+            pairs = (
+                pair for group in groups for pair in islice(pairs_of(group, rebuilder, strip_reasoning), max_pairs)
+            )
+            rows = _pair_rows(pairs, result)
+        else:
+            rows = (_episode_row(episode, format, strip_reasoning) for episode in episodes)
+        for identity, row in rows:
+            # Arrow refuses lone surrogates.
+            line = json.dumps(row, ensure_ascii=False).encode(errors="replace")
+            added = database.execute(
+                "INSERT OR IGNORE INTO rows VALUES (?, ?, ?)", (identity, b'"tool_calls": [' in line, line)
+            ).rowcount
+            result.rows += added
+            result.left_out.update(["duplicate"] * (not added))
+        if not result.rows:
+            reasons = "".join(f"; {count} left out as {reason}" for reason, count in result.left_out.items())
+            need = "a task with both a success and a failure, or a named mistake" if format in ("dpo", "reward") else ""
+            raise ValueError(f"there is nothing to export as {format}{f', which needs {need}' * bool(need)}{reasons}")
+        # `datasets` takes its columns from the first rows, so those with the most fields come first.
+        queries = (database.execute("SELECT line FROM rows WHERE calls = ?", (calls,)) for calls in (1, 0))
+        _write((line for query in queries for (line,) in query), out, as_folder=format == "atif" and not out.suffix)
+    return result
+
+
+def _eligible(paths: list[Path], format: str, allow_held_out: bool, result: Exported) -> Iterator[Trajectory]:
+    for place, episode in store.located(paths):
+        splits = {episode.get("split"), episode["options"].get("split"), TaskId.parse(episode["task_id"]).split}
+        if (held_out := splits & {"validation", "test"}) and not allow_held_out:
+            raise ValueError(
+                f"{place} is a {held_out.pop()} episode, and training on it would spoil that split; "
+                "give --allow-held-out to export it anyway"
+            )
+        if not is_scored(episode):
+            result.left_out["unscored"] += 1
+        elif episode.get("attachments") and format != "atif":
+            result.left_out["needing a picture or PDF"] += 1
+        elif format == "sft" and not episode.get("regraded", episode["verdict"])["success"]:
+            result.left_out["failed"] += 1
+        else:
+            yield episode
+
+
+def _by_task(
+    database: sqlite3.Connection, episodes: Iterable[Trajectory], strip_reasoning: bool, result: Exported
+) -> Iterator[list[Trajectory]]:
+    for episode in episodes:
+        conversation, provenance = conversation_of(episode, strip_reasoning), episode["provenance"]
+        task = episode["task_id"] + digest_of(episode["digest"], episode["options"], conversation.prompt)
+        identity = digest_of(task, provenance.get("policy"), conversation.spoken())
+        insert = "INSERT OR IGNORE INTO episodes VALUES (?, ?, ?)"
+        if not database.execute(insert, (task, identity, json.dumps(episode))).rowcount:
+            result.left_out["duplicate"] += 1
+    database.execute("CREATE INDEX by_task ON episodes (task)")
+    for _, group in groupby(database.execute("SELECT task, line FROM episodes ORDER BY task"), key=lambda row: row[0]):
+        yield [json.loads(line) for _, line in group]
+
+
+def _episode_row(episode: Trajectory, format: str, strip_reasoning: bool) -> tuple[str, Row]:
+    conversation = conversation_of(episode, strip_reasoning)
+    identity = digest_of(episode["digest"], conversation.prompt, conversation.spoken())
+    labels = _labels(episode) | _scores(conversation, "")
+    if format == "atif":
+        return identity, atif_of(episode, labels | {"reward": episode["steps"][-1]["reward"]}, strip_reasoning)
+    if format == "sft":
+        return identity, {"messages": conversation.prompt + conversation.from_turn(0), **_tools(episode), **labels}
+    columns = {"prompt": conversation.prompt, "completion": conversation.from_turn(0)}
+    return identity, {**columns, "label": conversation.verdict["success"], **_tools(episode), **labels}
+
+
+def _pair_rows(pairs: Iterable[Pair], result: Exported) -> Iterator[tuple[str, Row]]:
+    shorter_chosen: dict[str, float] = {}
+    authored = Counter[str]()
+    for pair in pairs:
+        chosen, rejected = pair.chosen.from_turn(pair.turn), pair.rejected.from_turn(pair.turn)
+        columns = {"prompt": pair.chosen.before_turn(pair.turn), "chosen": chosen, "rejected": rejected}
+        scores = _scores(pair.chosen, "chosen_") | _scores(pair.rejected, "rejected_")
+        row = {**columns, **_tools(pair.episode), **_labels(pair.episode), "kind": pair.kind, **scores}
+        yield digest_of(pair.episode["digest"], pair.chosen.prompt, pair.chosen.spoken(), pair.rejected.spoken()), row
+        if pair.kind == "mistake":
+            suite, excess = pair.episode["task_id"].partition("/")[0], _length(rejected) - _length(chosen)
+            authored[suite] += 1
+            shorter_chosen[suite] = shorter_chosen.get(suite, 0) + (0.5 if excess == 0 else excess > 0)
+    result.length_baseline = {suite: shorter_chosen[suite] / count for suite, count in authored.items()}
+
+
+def _length(messages: list[Message]) -> int:
+    return sum(len(message["content"]) for message in messages if message["role"] == "assistant")
+
+
+def _labels(episode: Trajectory) -> Row:
+    provenance = episode["provenance"]
+    return {
+        "task_id": episode["task_id"],
+        "origin": "authored" if provenance.get("authored") else "observed",
+        "policy": provenance.get("policy", "unknown"),
+        "category": provenance.get("mistake", ""),
+        "explanation": provenance.get("explanation", ""),
+    }
+
+
+def _scores(conversation: Conversation, prefix: str) -> Row:
+    """Checks, like tools, differ in their keys from task to task, so they are JSON text."""
+    verdict = conversation.verdict
+    scores = {"score": float(verdict["score"]), "outcome": verdict["outcome"], "checks": json.dumps(verdict["checks"])}
+    return {prefix + name: value for name, value in scores.items()}
+
+
+def _tools(episode: Trajectory) -> Row:
+    return {"tools": json.dumps(episode.get("tools", []))}
+
+
+def _write(lines: Iterable[bytes], out: Path, *, as_folder: bool) -> None:
+    if as_folder:
+        out.mkdir(parents=True, exist_ok=True)
+        for stale in out.glob("trajectory-*.json"):
+            stale.unlink()
+        for number, line in enumerate(lines, 1):
+            (out / f"trajectory-{number:06}.json").write_bytes(line)
+    else:
+        with replacing(out) as draft, draft.open("wb") as file:
+            file.writelines(line + b"\n" for line in lines)

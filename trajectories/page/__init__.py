@@ -1,0 +1,1 @@
+"""The viewer's template, style and script."""

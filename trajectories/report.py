@@ -1,0 +1,223 @@
+"""Score tables. A row never pools models, levels, settings, or imported tasks with generated ones."""
+
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from ..sandbox import Limits
+from ..tasks.hashing import digest_of
+from ..tasks.task_id import TaskId
+from . import store
+from .estimates import cluster_interval, pass_at
+from .format import Trajectory, is_scored
+from .proposals import first_proposal, graded_in_full, submitted_program
+from .rebuild import Rebuilder
+from .spool import spool
+
+_ALWAYS = ("model", "level", "origin")
+_USUAL = {"reward": "success", "max_turns": None, "tools": True, "protocol": "text", **asdict(Limits())}
+_TABLE = """CREATE TABLE episodes (
+    row, arena, task, family, unit, outcome, success, score, regraded, first, input_tokens, output_tokens, cost
+)"""
+
+
+@dataclass(frozen=True)
+class Matched:
+    """The figures on the tasks that every model has scored under the same options, each task counting once."""
+
+    tasks: int
+    success_rate: float | None
+    mean_score: float | None
+    cost_per_episode: float | None
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One row. `scheduled` counts every recorded episode; `scored` leaves out provider and infrastructure errors."""
+
+    group: dict[str, Any]
+    settings: str
+    scheduled: int
+    scored: int
+    correct: int
+    correct_of_scheduled: float
+    correct_of_scored: float | None
+    mean_score: float | None
+    interval: tuple[float, float] | None
+    resampled: str
+    pass_at: dict[int, float]
+    outcomes: dict[str, int]
+    regraded: int
+    correct_when_regraded: int
+    proposals: int
+    first_proposals_correct: int
+    their_final_submissions_correct: int
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: float | None
+    matched: Matched | None
+
+
+def report(
+    paths: store.Paths,
+    by: str | Sequence[str] = ("suite",),
+    *,
+    exclude: Sequence[str] = (),
+    proposals: bool = False,
+    salt: str | None = None,
+    source: store.PathLike | None = None,
+) -> list[Scores]:
+    """`by` takes suite, family, unit, or a label of the tasks, such as topic or collection.
+
+    `exclude` takes task ids, names within a source, and globs of families. `proposals` grades each episode's first
+    proposed program in full, which may rebuild its task from `salt` or `source`.
+    """
+    names = [name for name in ([by] if isinstance(by, str) else by) if name not in _ALWAYS]
+    reader = _Reader(names, [exclude] if isinstance(exclude, str) else exclude, Rebuilder(salt, source), proposals)
+    with spool(_TABLE) as database:
+        database.executemany(f"INSERT INTO episodes VALUES ({', '.join('?' * 13)})", reader.records(paths))
+        database.execute("CREATE INDEX by_row ON episodes (row, task)")
+        database.execute("CREATE INDEX by_arena ON episodes (arena, task)")
+        rivals = Counter(arena for _, arena in reader.rows.values())
+        return [
+            _scores(database, number, *json.loads(key), arena, rivals[arena])
+            for key, (number, arena) in sorted(reader.rows.items())
+        ]
+
+
+class _Reader:
+    """Numbers the rows, and the arenas: the sets of rows that differ in model and sampling only."""
+
+    def __init__(self, by: list[str], exclude: Sequence[str], rebuilder: Rebuilder, proposals: bool) -> None:
+        self.rows: dict[str, tuple[int, int]] = {}
+        self._arenas: dict[str, int] = {}
+        self._by, self._exclude, self._rebuilder, self._proposals = by, exclude, rebuilder, proposals
+
+    def records(self, paths: store.Paths) -> Iterator[tuple[Any, ...]]:
+        unused, labels = set(self._exclude), {"topic", "collection"}
+        for episode in store.read(paths):
+            task_id = TaskId.parse(episode["task_id"])
+            names = (episode["task_id"], task_id.key)
+            if hits := {item for item in self._exclude if item in names or fnmatchcase(task_id.family, item)}:
+                unused -= hits
+                continue
+            facts = _facts(episode, task_id)
+            labels.update(facts)
+            yield self._record(episode, task_id, facts)
+        if unused:
+            raise ValueError(f"no episode is of {min(unused)!r}, which was to be excluded")
+        if not self.rows:
+            raise ValueError("there is no episode to report on")
+        if unknown := set(self._by) - labels:
+            raise ValueError(f"episodes cannot be grouped by {min(unknown)!r}; they have {', '.join(sorted(labels))}")
+
+    def _record(self, episode: Trajectory, task_id: TaskId, facts: dict[str, Any]) -> tuple[Any, ...]:
+        group = {name: facts.get(name, "") for name in (*self._by, *_ALWAYS)}
+        options, sampling = _options(episode, task_id), _sampling(episode)
+        arena = self._arenas.setdefault(json.dumps([{**group, "model": ""}, options]), len(self._arenas))
+        row, _ = self.rows.setdefault(json.dumps([group, " ".join(options + sampling)]), (len(self.rows), arena))
+        verdict, usage = episode["verdict"], episode["provenance"].get("usage", {})
+        scores: tuple[Any, ...] = (None,) * 4
+        if is_scored(episode):
+            regraded = episode["regraded"]["success"] if "regraded" in episode else None
+            scores = (verdict["success"], verdict["score"], regraded, self._first_proposal(episode))
+        identity = (episode["digest"], task_id.family, ascii(episode["unit"]), verdict["outcome"])
+        return (row, arena, *identity, *scores, *map(usage.get, ("input_tokens", "output_tokens", "cost")))
+
+    def _first_proposal(self, episode: Trajectory) -> bool | None:
+        """Whether the first program sent to `test`, or else the submitted one, passes in full."""
+        if not self._proposals:
+            return None
+        if proposal := first_proposal(episode):
+            verdict = graded_in_full(proposal, episode, self._rebuilder)
+            return verdict["success"] if verdict else None
+        submitted = episode["steps"][-1]["terminated"] and submitted_program(episode)
+        return episode["verdict"]["success"] if submitted else None
+
+
+def _facts(episode: Trajectory, task_id: TaskId) -> dict[str, Any]:
+    return {
+        **episode["tags"],
+        "suite": task_id.family.partition("/")[0],
+        "family": task_id.family,
+        "unit": episode["unit"],
+        "level": task_id.level,
+        "model": episode["provenance"].get("policy", "unknown"),
+    }
+
+
+def _options(episode: Trajectory, task_id: TaskId) -> list[str]:
+    """The options that are off their defaults, and the split."""
+    options = {**episode["options"], **dict(task_id.options), "split": task_id.split, "level": None}
+    options |= options.pop("limits", {})
+    options |= {name: episode.get(f"{name}_fingerprint") for name in ("salt", "source")}
+    return [f"{name}={value}" for name, value in sorted(options.items()) if value != _USUAL.get(name)]
+
+
+def _sampling(episode: Trajectory) -> list[str]:
+    provenance = episode["provenance"]
+    settings = sorted(provenance.get("sampling", {}).items())
+    described = [f"{name}={json.dumps(value, sort_keys=True)}" for name, value in settings]
+    system_prompt = provenance.get("system_prompt")
+    return [*described, f"system_prompt={digest_of(system_prompt)[:8]}"] if system_prompt else described
+
+
+def _scores(
+    database: sqlite3.Connection, row: int, group: dict[str, Any], settings: str, arena: int, rivals: int
+) -> Scores:
+    def query(sql: str) -> list[Any]:
+        return database.execute(sql, {"row": row, "arena": arena, "rivals": rivals}).fetchall()
+
+    def histogram(column: str) -> list[tuple[int, int, int]]:
+        each = f"SELECT count(*) AS n, sum(success) AS k FROM {scored_rows} GROUP BY {column}"
+        return query(f"SELECT n, k, count(*) FROM ({each}) GROUP BY n, k")
+
+    scored_rows = "episodes WHERE row = :row AND success IS NOT NULL"
+    ((scheduled, scored, correct, mean_score, *more, input_tokens, output_tokens, cost),) = query(
+        "SELECT count(*), count(success), total(success), avg(score), count(regraded), total(regraded), count(first),"
+        " total(first), total(success AND first IS NOT NULL), sum(input_tokens), sum(output_tokens), sum(cost)"
+        " FROM episodes WHERE row = :row"
+    )
+    # Tasks of one family are alike; so are tasks on one workpiece or plant, which may span families.
+    several_families = query(f"SELECT count(DISTINCT family) > 1 FROM {scored_rows}")[0][0]
+    spanning = query(f"SELECT 1 FROM {scored_rows} GROUP BY unit HAVING count(DISTINCT family) > 1 LIMIT 1")
+    cluster = "family" if several_families and not spanning else "unit"
+    clusters, tasks = histogram(cluster), histogram("task")
+    fewest, task_count = min((n for n, _, _ in tasks), default=0), sum(alike for _, _, alike in tasks)
+    ks = sorted({2**power for power in range(fewest.bit_length())} | {fewest} - {0})
+
+    matched = None
+    if rivals > 1:
+        common = "SELECT task FROM episodes WHERE arena = :arena AND success IS NOT NULL GROUP BY task"
+        each = "SELECT avg(success) AS s, avg(score) AS p, avg(cost) AS c"
+        each += f" FROM {scored_rows} AND task IN ({common} HAVING count(DISTINCT row) = :rivals) GROUP BY task"
+        matched = Matched(*query(f"SELECT count(*), avg(s), avg(p), avg(c) FROM ({each})")[0])
+
+    regraded, correct_when_regraded, proposals, first_correct, final_correct = map(int, more)
+    return Scores(
+        group=group,
+        settings=settings,
+        scheduled=scheduled,
+        scored=scored,
+        correct=int(correct),
+        correct_of_scheduled=correct / scheduled,
+        correct_of_scored=correct / scored if scored else None,
+        mean_score=mean_score,
+        interval=cluster_interval(clusters),
+        resampled=f"{sum(alike for _, _, alike in clusters)} by {cluster}",
+        pass_at={k: sum(pass_at(k, n, wins) * alike for n, wins, alike in tasks) / task_count for k in ks},
+        outcomes=dict(query("SELECT outcome, count(*) FROM episodes WHERE row = :row GROUP BY outcome")),
+        regraded=regraded,
+        correct_when_regraded=correct_when_regraded,
+        proposals=proposals,
+        first_proposals_correct=first_correct,
+        their_final_submissions_correct=final_correct,
+        input_tokens=input_tokens,
+        output_tokens=output_tokens,
+        cost=cost,
+        matched=matched,
+    )
