@@ -5,6 +5,19 @@ from dataclasses import dataclass, field
 
 from .graph import SCORABLE, Component, Connection, Plant
 
+#: The kinds of component, by the names that a data point's reference gives them.
+KINDS: Mapping[str, str] = {
+    "Digester": "digester",
+    "CHP": "chp",
+    "BiogasUpgrading": "upgrading",
+    "Separator": "separator",
+    "GasStorage": "storage",
+    "Flare": "flare",
+    "HeatingSystem": "heating",
+    "Boiler": "boiler",
+    "Mixer": "mixer",
+}
+
 _SLACK = 1e-9
 
 

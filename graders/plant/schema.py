@@ -1,24 +1,11 @@
 """The reference as PyADM1ODE's data points spell it, in release 0.5.8 and since. Unknown keys are ignored."""
 
-from collections.abc import Mapping
 from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from .graph import MAX_COMPONENTS, MAX_CONNECTIONS, SCORABLE, Connection
-from .reference import Measure, Part, Reference
-
-KINDS: Mapping[str, str] = {
-    "Digester": "digester",
-    "CHP": "chp",
-    "BiogasUpgrading": "upgrading",
-    "Separator": "separator",
-    "GasStorage": "storage",
-    "Flare": "flare",
-    "HeatingSystem": "heating",
-    "Boiler": "boiler",
-    "Mixer": "mixer",
-}
+from .reference import KINDS, Measure, Part, Reference
 
 Obligation = Literal[
     "given", "derivable", "inferred", "auto", "missing_ask", "derivable_with_assumption", "missing_default_ok"

@@ -5,7 +5,7 @@ import reprlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..verdict import Verdict
+from ..verdict import Outcome, Verdict
 from .graph import Connection, Malformed, Plant, TooLarge, read_plant
 from .reference import Reference
 
@@ -110,13 +110,17 @@ def compare(reference: Reference, plant: Plant) -> Comparison:
 
 def grade_plant(text: str | bytes, reference: Reference) -> Verdict:
     """The verdict on a plant in its serialised form, as JSON. No text makes this raise."""
-    nothing = dict.fromkeys(CHECKS, 0.0)
     try:
         return compare(reference, read_plant(text)).verdict()
     except TooLarge as error:
-        return Verdict("resource_limit", checks=nothing, feedback=str(error))
+        return no_plant("resource_limit", str(error))
     except Malformed as error:
-        return Verdict("bad_format", checks=nothing, feedback=str(error))
+        return no_plant("bad_format", str(error))
+
+
+def no_plant(outcome: Outcome, feedback: str) -> Verdict:
+    """The verdict where there is nothing to compare: every score is zero."""
+    return Verdict(outcome, checks=dict.fromkeys(CHECKS, 0.0), feedback=feedback)
 
 
 def _share_without(faults: int, total: int) -> float:

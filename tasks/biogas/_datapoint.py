@@ -10,6 +10,10 @@ from ..task import Attachment
 FactValue = float | str | bool
 
 SPECIFIED, UNDERSPECIFIED = "fully_specified", "underspecified"
+#: Our splits, by the benchmark's names for them.
+SPLIT_NAMES: Mapping[str, Split] = {"train": "train", "dev": "validation", "test": "test"}
+#: Marks the files that we write.
+GENERATOR = "assaygym"
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class DataPoint:
     facts: Mapping[str, FactValue]
     missing: tuple[str, ...]
     split: Split
+    generated: bool = False  # the description follows our conventions
 
     @property
     def budget(self) -> int:

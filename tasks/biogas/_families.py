@@ -6,22 +6,38 @@ from pathlib import Path
 
 from ..family import Entry, Family, Options, Setup
 from ..task import Task
+from ._case import Case, draw_case, scored_plant
 from ._datapoint import UNDERSPECIFIED, DataPoint
+from ._generated import own_mistakes, point_for
 from ._task import task_for
+
+OPTIONS = {"language": ("en", "de"), "style": ("prose", "terse"), "modality": ("text", "image", "hybrid", "pdf")}
 
 
 def family(regime: str, max_turns: int) -> Family:
     return Family(
+        draw=partial(draw_case, with_gaps=regime == UNDERSPECIFIED),
+        build=_build,
+        unit=scored_plant,
+        levels=(1, 2, 3),
         max_turns=max_turns,
+        options=OPTIONS,
         unsolvable=partial(_unsolvable, regime),
         load=partial(_load, regime),
         source_help="the benchmark/dataset folder of a clone of github.com/dgaida/PyADM1ODE",
     )
 
 
+def _build(case: Case, level: int, options: Options) -> Task:
+    return task_for(point_for(case, options), partial(own_mistakes, case))
+
+
 def _unsolvable(regime: str, setup: Setup) -> str | None:
     if regime == UNDERSPECIFIED and setup.max_turns == 1:
         return "the missing values must be asked for, which takes a turn; use max_turns=2 or more"
+    if setup.has_source and setup.named:
+        named = ", ".join(sorted(setup.named))
+        return f"a source's data points come as they were written; leave out {named}, and pick a data point by its id"
     return None
 
 

@@ -11,15 +11,13 @@ from pydantic import Field
 
 from ...graders.plant import Reference, read_reference
 from ...graders.plant.schema import Strict, validated
-from ..family import Split
 from ..hashing import digest_of, split_of
 from ..task import Attachment
-from ._datapoint import UNDERSPECIFIED, DataPoint, FactValue
+from ._datapoint import GENERATOR, SPLIT_NAMES, UNDERSPECIFIED, DataPoint, FactValue
 from ._routes import route_facts
 
 MAX_FILE_BYTES = 20 << 20
 
-SPLIT_NAMES: dict[str, Split] = {"train": "train", "dev": "validation", "test": "test"}
 _MEDIA_TYPES = {
     "image_path": {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg"},
     "document_path": {b"%PDF": "application/pdf"},
@@ -52,6 +50,8 @@ class _Input(Strict):
 
 class _Metadata(Strict):
     split: Literal["train", "dev", "test"] | None = None
+    generator: Any = None
+    missing_keys: list[str] | None = None
 
 
 class _File(Strict):
@@ -88,6 +88,8 @@ def fingerprint(point: DataPoint) -> str:
 
 
 def _outcomes(source: Path) -> Iterator[DataPoint | ValueError]:
+    if not source.exists():
+        raise FileNotFoundError(f"the source {source} does not exist")
     try:
         root, files = _listing(source)
     except ValueError as error:
@@ -135,9 +137,13 @@ def _read_point(path: Path, root: Path) -> DataPoint:
             raise ValueError(f"oracle.{key}: Input should be a number, a string or a boolean")
     reference = read_reference(file.reference)
     facts, missing = _facts(file.oracle or {}, reference) if file.regime == UNDERSPECIFIED else ({}, ())
+    metadata = file.metadata or _Metadata()
+    if metadata.missing_keys is not None:
+        missing = tuple(metadata.missing_keys)
+        if unknown := [key for key in missing if key not in facts]:
+            raise ValueError(f"metadata.missing_keys: the oracle has no key {unknown[0]!r}")
     # Variants of a plant share its folder, or else the start of their ids.
     plant_name = file.id.partition("_")[0] if path.parent == root else path.parent.name
-    declared = file.metadata.split if file.metadata else None
     return DataPoint(
         id=file.id,
         plant_name=plant_name,
@@ -149,7 +155,8 @@ def _read_point(path: Path, root: Path) -> DataPoint:
         reference=reference,
         facts=facts,
         missing=missing,
-        split=SPLIT_NAMES[declared] if declared else split_of(plant_name),
+        split=SPLIT_NAMES[metadata.split] if metadata.split else split_of(plant_name),
+        generated=metadata.generator == GENERATOR,
     )
 
 

@@ -69,6 +69,10 @@ def common_mistakes(point: DataPoint) -> Iterator[Mistake]:
     tank_of = {
         target: source for source, target, _ in plant.connections if source in tanks and kinds[target] == "storage"
     }
+    flares = [name for name, kind in kinds.items() if kind == "flare"]
+    if flares and tank_of and (line := Connection(next(iter(tank_of)), flares[0], "gas")) not in plant.connections:
+        explanation = "Pipes a gas storage straight to the flare, which belongs to the gas consumer."
+        yield Mistake("pipes_gas_to_flare", explanation, with_connections(plant, line))
     direct = tuple(item._replace(source=tank_of.get(item.source, item.source)) for item in plant.connections)
     if any(item.source in tank_of for item in reference.required_connections):
         explanation = "Takes the gas straight from the tanks, and not from their storages."

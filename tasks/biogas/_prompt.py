@@ -71,8 +71,8 @@ _ATTACHED = {
 }
 
 
-def prompt_for(point: DataPoint, generated: bool) -> str:
-    rules = f"{_CONVENTIONS}\n{_GENERATED if generated else _IMPORTED}"
+def prompt_for(point: DataPoint) -> str:
+    rules = f"{_CONVENTIONS}\n{_GENERATED if point.generated else _IMPORTED}"
     asking = _ASKING.format(budget=point.budget) if point.regime == UNDERSPECIFIED else ""
     description = "\n\n".join(filter(None, [_ATTACHED.get(point.modality), point.content]))
     sections = [_JOB, _BUILDER, rules, _SCORING, asking, f"<description>\n{description}\n</description>"]

@@ -63,8 +63,9 @@ QUANTITIES: Mapping[str, Quantity] = {
         r"((rated|nominal|electric\w*|installed) )+(power|output|capacity|rating)|power|rating|p el|"
         r"(nenn)?leistung(en)?",
     ),
-    "ch4_slip": Quantity(_FRACTION, r"(methane|ch4) (slip|loss)\w*|methan(schlupf|verlust)\w*"),
-    "ch4_recovery": Quantity(_FRACTION, r"((methane|ch4) )?(recover|yield)\w*|\w*ausbeute|\w*rueckgewinnung\w*"),
+    "ch4_recovery": Quantity(
+        _FRACTION, r"((methane|ch4) )?(recover|yield|slip)\w*|methanschlupf|\w*ausbeute|\w*rueckgewinnung\w*"
+    ),
     "ch4_content_in": Quantity(
         _FRACTION,
         r"(raw|inlet|input|feed)( (bio)?gas)? (methane|ch4)( \w+)?|"

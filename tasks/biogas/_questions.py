@@ -15,7 +15,7 @@ _CLASSES = {
     r"(?<!it )store(?! gas)|\w*lager(n|s|behaelter\w*)?",
     "F": r"((main|primary) )?(digest|ferment)[eo]rs?|(haupt)?fermenter\w*",
     "digester": r"tanks?|vessels?|reactors?|behaelter\w*",
-    "chp": r"chps?( units?)?|bhkws?|engines?|cogeneration|combined heat and power|blockheizkraftwerk\w*|motor(s|en)?",
+    "chp": r"chps?( units?)?|bhkws?|engines?|cogeneration|blockheizkraftwerk\w*|motor(s|en)?",
     "upgrading": r"bgaa|((bio)?gas )?upgrad(ing|er)\w*( (unit|plant))?|\w*aufbereitung\w*",
     "separator": r"sep|separator(s|en)?",
     "heating": r"heating( (circuit|system|loop)s?)?|heaters?|heiz(ung|kreis|system)\w*",
@@ -31,6 +31,11 @@ _ROUTE = (
 _GAS = r"(bio)?gas\w*"
 _HEAT = r"heat|\w*waerme\w*"
 _EVERYTHING = r"everything|parameters?|data|details|values|specs|specifications?|about|alles|\w*daten|\w*werte|angaben"
+#: Words that name a quantity only to explain the one that is asked for.
+_ASIDES = (
+    r"\b((volume|size|capacity) of (the |its )?(?=gas (space|stor|hold)|head)|volumen de[sr] (?=gas|kopf)|"
+    r"(fraction|share|percent\w*) of (the |its )?(wall )?height|der wandhoehe)"
+)
 _ID = r"(?!(?:n?m[23]|ch4|co2|h2s|adm1)\b)[a-z]{1,4}\d+"
 _SPELLING = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 
@@ -84,12 +89,13 @@ class Interpreter:
         found = [key for group in _pairings(mentions) for key in self._facts(group)]
         asks_nothing_else = not rest.strip() or _has(_EVERYTHING, rest)
         if not routes and asks_nothing_else and all(mention.is_subject for mention in mentions):
-            found = [key for key, (owner, _, _) in self._keys.items() if owner in _names(mentions, True)]
+            owners = _names(mentions, True)
+            found = [key for key, (owner, _, name) in self._keys.items() if owner in owners and name != "exists"]
         return list(dict.fromkeys([*found, *routes]))
 
     def _mentions(self, text: str) -> tuple[list[_Mention], str]:
         """The components and quantities that the text names, in its order, and the words left over."""
-        rest = _plain(text)
+        rest = re.sub(_ASIDES, "", _plain(text).replace("combined heat and power", "chp"))
         mentions: list[_Mention] = []
 
         def take(pattern: str) -> list[re.Match[str]]:

@@ -1,12 +1,11 @@
 """Runs a submitted program with the builder, and scores the plant that it leaves."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from ...graders import Verdict
 from ...graders.plant import Reference, grade_plant
-from ...graders.plant.scores import CHECKS
+from ...graders.plant.scores import no_plant
 from ...graders.runner import Runner
 from ...sandbox import Call
 
@@ -19,9 +18,9 @@ BUILDER: Mapping[str, str] = {
 
 def grade_program(reference: Reference, code: str, runner: Runner) -> Verdict:
     result = runner.run(Call(code, modules=BUILDER, collect=_COLLECT))
-    nothing = dict.fromkeys(CHECKS, 0.0)
     if result.ending != "ok":
-        return replace(Verdict.of_failed_run(result), checks=nothing)
+        failed = Verdict.of_failed_run(result)
+        return no_plant(failed.outcome, failed.feedback)
     if not result.collected:
-        return Verdict("bad_format", checks=nothing, feedback="The program left no plant in a global variable.")
+        return no_plant("bad_format", "The program left no plant in a global variable.")
     return grade_plant(result.collected, reference)

@@ -1,10 +1,17 @@
 """A data point as a task."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
+from numpy.typing import NDArray
+
+from ...graders import Verdict
+from ...graders.plant import Reference
 from ..task import Attempt, Private, ProgramSpec, Public, Task
 from ._datapoint import UNDERSPECIFIED, DataPoint
+from ._export import reference_as_json
 from ._mistakes import Mistake, common_mistakes
 from ._oracle import ASK, Oracle
 from ._programs import program_for
@@ -12,6 +19,11 @@ from ._prompt import prompt_for
 from ._running import BUILDER, grade_program
 
 _PROGRAM = ProgramSpec("a program that builds the plant with `BiogasPlant(...)`", r"\bBiogasPlant(?: ?\(| as )")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlantTask(Task):
+    point: DataPoint
 
 
 def task_for(point: DataPoint, own_mistakes: Callable[[], Iterable[Mistake]] = tuple) -> Task:
@@ -26,7 +38,7 @@ def task_for(point: DataPoint, own_mistakes: Callable[[], Iterable[Mistake]] = t
         }
 
     public = Public(
-        prompt_for(point, False),
+        prompt_for(point),
         program=_PROGRAM,
         attachments=point.attachments,
         modules=BUILDER,
@@ -37,5 +49,15 @@ def task_for(point: DataPoint, own_mistakes: Callable[[], Iterable[Mistake]] = t
         solution=lambda: Attempt(program=program_for(point.reference.plant()), calls=calls),
         mistakes=mistakes,
         start_tools=lambda runner: {"ask": Oracle(point)} if may_ask else {},
+        reference=reference_as_json(point.reference),
+        render=partial(_render, point.reference),
     )
-    return Task(public, private, point.plant_name, {"language": point.language, "modality": point.modality})
+    return PlantTask(
+        public, private, point.plant_name, {"language": point.language, "modality": point.modality}, point=point
+    )
+
+
+def _render(reference: Reference, verdict: Verdict | None) -> NDArray[np.uint8]:
+    from ._render import render  # brings in matplotlib
+
+    return render(reference, verdict)

@@ -1,0 +1,167 @@
+"""The English wording. Each entry lists variants; "[a|b]" is singular or plural, and "{...}" is filled in."""
+
+from collections.abc import Mapping
+
+#: For each quantity: its short form, then its nouns.
+NOUNS: Mapping[str, tuple[str, ...]] = {
+    "V_liq": ("liquid vol.", "liquid volume", "working volume"),
+    "diameter": ("Ø", "inner diameter", "diameter"),
+    "radius": ("radius", "inner radius"),
+    "circumference": ("circumference", "inner circumference"),
+    "length": ("length", "inner length"),
+    "width": ("width", "inner width"),
+    "height": ("height", "wall height", "height"),
+    "fill_fraction": ("fill", "fill level", "operating fill level"),
+    "freeboard": ("freeboard", "freeboard"),
+    "V_gas": ("gas space", "gas space", "total gas space"),
+    "roof_volume": ("roof vol.", "roof volume", "roof volume above the wall"),
+    "T_ad": ("temp.", "temperature", "operating temperature"),
+    "P_el_nom": ("el. power", "electrical output", "rated electrical power"),
+    "eta_el": ("el. eff.", "electrical efficiency"),
+    "eta_th": ("th. eff.", "thermal efficiency"),
+    "heat_output": ("heat output", "heat output", "thermal output"),
+    "fuel_input": ("fuel input", "fuel input"),
+    "capacity_m3h": ("raw gas", "raw gas capacity", "raw gas throughput"),
+    "ch4_recovery": ("CH4 recovery", "methane recovery"),
+    "ch4_content_in": ("CH4 in", "inlet methane content", "raw gas methane content"),
+    "ch4_content_out": ("CH4 out", "outlet methane content", "product methane content"),
+    "separation_efficiency": ("sep. eff.", "separation efficiency"),
+    "target_temperature": ("set point", "target temperature", "set point"),
+    "heat_loss_coefficient": ("loss coeff.", "heat loss coefficient"),
+}
+
+PHRASES: Mapping[str, tuple[str, ...]] = {
+    "and": ("and",),
+    "each": ("[| each]",),
+    "title": ("Biogas plant",),
+    "digester": ("digester[|s]", "main digester[|s]"),
+    "post_digester": ("post-digester[|s]", "secondary digester[|s]"),
+    "store": ("digestate store[|s]", "digestate storage tank[|s]"),
+    "separator": ("separator[|s]",),
+    "chp": ("CHP unit[|s]", "cogeneration unit[|s]"),
+    "upgrading": ("upgrading unit[|s]", "gas upgrading plant[|s]"),
+    "heating": ("heating circuit[|s]",),
+    "screw_press": ("screw press",),
+    "decanter": ("decanter", "decanter centrifuge"),
+    "belt_press": ("belt press",),
+    "vibrating_screen": ("vibrating screen",),
+    # Prose.
+    "opening": (
+        "This farm biogas plant runs on maize silage and cattle slurry.",
+        "The plant belongs to a dairy cooperative and digests slurry together with maize silage.",
+        "These notes were taken on a visit to an agricultural biogas plant.",
+        "The following describes a wet digestion plant as it is run today.",
+    ),
+    "feeding": (
+        "A solids feeder delivers {silage} t of silage a day to {ids}, and {slurry} m³ of slurry are pumped in from "
+        "a pit that holds {pit} m³.",
+        "Slurry is collected in a {pit} m³ pit. Each day {slurry} m³ of it go to {ids}, along with {silage} t of "
+        "silage from the solids feeder.",
+        "The daily ration of {silage} t of silage and {slurry} m³ of slurry reaches {ids} by way of a solids feeder "
+        "and a reception pit of {pit} m³.",
+    ),
+    "has": (
+        "{subject} [has|each have] {data}.",
+        "{subject} [was|were each] built with {data}.",
+        "The data sheet gives [{subject}|each of {subject}] {data}.",
+        "{subject} [is|are each] listed with {data}.",
+    ),
+    "exists": ("The plant includes {subject}.", "On the site there [is|are] also {subject}."),
+    "is": ("[its {noun} is {value}|each has {a_noun} of {value}]", "the {noun} is {value}[| in each]"),
+    "is:T_ad": ("[it runs|they run] at {value}", "[its|their] contents are at {value}"),
+    "is:fill_fraction": ("[it is|they are] filled to {value}", "the liquid stands at {value} of the wall height"),
+    "is:freeboard": ("the liquid stands {value} below the top of the wall",),
+    "is:V_gas": ("roof and headspace together hold {value} of gas[| in each]",),
+    "is:roof_volume": ("[its|each] roof adds {value} above the top of the wall",),
+    "open": (
+        "{ids} [is an open tank|are open tanks], from which no gas is collected.",
+        "{ids} [has|have] no cover and no gas connection.",
+    ),
+    "separator_type": ("{subject} is {type}.", "{type} serves as {subject}."),
+    "pipe": (
+        "Digestate flows from {sources} into {target}.",
+        "{target} receives the overflow of {sources}.",
+        "From {sources} the digestate is pumped to {target}.",
+        "{sources} [discharges|discharge] into {target}.",
+    ),
+    "return": (
+        "Part of the digestate is recirculated from {sources} to {target}.",
+        "A return line leads from {sources} back to {target}.",
+        "{target} also takes recirculated digestate from {sources}.",
+    ),
+    "separator_in": ("{target} is fed from {sources}.", "Digestate from {sources} is sent to the separator {target}."),
+    "separator_out": (
+        "The liquid fraction from {sources} goes to {target}.",
+        "{target} takes the liquid that leaves {sources}.",
+    ),
+    "hauled": ("Both fractions from {ids} are hauled away.", "Nothing returns from {ids} to the tanks."),
+    "gas": (
+        "The gas from {sources} goes to {target}.",
+        "{target} is supplied with gas from {sources}.",
+        "A gas line runs from {sources} to {target}.",
+    ),
+    "gas_shared": (
+        "{sources} [feeds|all feed] one gas line, which supplies {target} alike.",
+        "{target} each draw gas from [{sources}|every one of {sources}].",
+    ),
+    "heat": ("{target} gets its heat from {sources}.", "Heat from {sources} is delivered to {target}."),
+    "flares": (
+        "[The gas consumer|Each gas consumer] has its own emergency flare.",
+        "If [the|a] gas consumer fails, its own flare burns the gas.",
+    ),
+    "unknown:digestate_cascade": ("The digestate pipes between the tanks are not recorded.",),
+    "unknown:gas_routing": ("Which tank supplies which gas consumer is not recorded.",),
+    "unknown:source": ("Where the separator draws from is not recorded.",),
+    "correction": (
+        "A correction to the above: the {noun} of {id} is {new}, not {old}.",
+        "The operator later pointed out that {old} is out of date for {id}; its {noun} is now {new}.",
+        "Addendum: for {id} only, read {new} as the {noun} in place of {old}.",
+    ),
+    "agitators": (
+        "Paddle agitators of 15 kW keep the digesters mixed.",
+        "Each tank is stirred by two submersible mixers.",
+    ),
+    "condensate": (
+        "Condensate from the gas lines drains into a shaft.",
+        "A condensate shaft sits at the lowest point of the gas line.",
+    ),
+    "silo": (
+        "The silage is kept in a bunker silo, whose leachate runs into a 40 m³ tank.",
+        "A weighbridge and a three-bay silo stand by the gate.",
+    ),
+    "gas_cleaning": (
+        "The gas is cooled and passes an activated carbon filter before use.",
+        "A small blower doses air for desulphurisation.",
+    ),
+    "pumps": ("A central pump station moves the liquids.", "The pumps are housed in a container between the tanks."),
+    "planned_store": (
+        "A further digestate store of {size} m³ has been approved but not yet built.",
+        "The owner plans to add a {size} m³ store next year.",
+    ),
+    "retired_chp": (
+        "An old {size} kW CHP unit has been shut down for good and disconnected.",
+        "The first engine, of {size} kW, is out of service and awaits removal.",
+    ),
+    # Notes and labels.
+    "label:open": ("open",),
+    "label:liquid": ("digestate",),
+    "label:gas": ("gas",),
+    "label:heat": ("heat",),
+    "label:to": ("to",),
+    "label:from": ("from",),
+    "label:to_each": ("to each of",),
+    "label:feeder": ("solids feeder",),
+    "label:pit": ("slurry pit",),
+    "label:flare": ("with flare",),
+    "label:other": ("also on site",),
+    "label:feed": ("{silage} t/d maize silage by solids feeder, {slurry} m³/d slurry from pit ({pit} m³)",),
+    "label:correction": ("Correction for {id}: {noun} {new}, not {old}.",),
+    "label:agitators": ("paddle agitators",),
+    "label:condensate": ("condensate shaft",),
+    "label:silo": ("bunker silo with leachate tank",),
+    "label:gas_cleaning": ("activated carbon filter",),
+    "label:pumps": ("pump station",),
+    "label:planned_store": ("store of {size} m³ (planned)",),
+    "label:retired_chp": ("old {size} kW CHP unit (out of service)",),
+    "label:legend": ("Blue arrows are digestate pipes; pipes that cross are not joined.",),
+}
