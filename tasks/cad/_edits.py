@@ -113,8 +113,8 @@ def recut_over_passages(shape: cq.Shape, old: cq.Shape, new: cq.Shape, passages:
 
 
 def recut_without_filling(shape: cq.Shape, old: cq.Shape, new: cq.Shape, passages: list[cq.Solid]) -> cq.Shape:
-    tools = [new, *passages]
-    return shape.cut(*tools)
+    opened = shape.cut(new)
+    return opened.cut(*passages)
 
 
 def finished(result: cq.Shape) -> cq.Shape:

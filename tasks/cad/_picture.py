@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _PIXELS = 900
-_VIEWS = {"From above": (-58, 32), "From below": (122, -32)}  # azimuth and elevation, in degrees
+_VIEWS = {"From above": (-58, 32), "From below": (28, -26)}  # azimuth and elevation, in degrees
 _METAL, _PASSAGE = np.array([0.80, 0.83, 0.87]), np.array([0.72, 0.82, 0.93])
 _MARKS = {"extra": ("tab:red", "P"), "missing": ("tab:orange", "o")}
 

@@ -16,7 +16,7 @@ OPTIONS = {"inventory": (False, True), "picture": (False, True)}
 EXTRA = ("cad", "cadquery")
 MAX_TURNS = 10
 
-_PROGRAM = ProgramSpec("a program that defines `edit(shape, value)`", r"(?m)^(?:def[ \t]+edit[ \t]*\(|edit[ \t]*=)")
+_PROGRAM = ProgramSpec("a program that defines `edit(shape, value)`", r"(?m)^def[ \t]+edit[ \t]*\(")
 _TEST = ToolSpec(
     "test",
     "Runs the program's `edit` at the nominal value only, and says where the result differs from the required solid. "

@@ -150,7 +150,7 @@ def slabs(inner_faces: list[cq.Face], narrowing: float) -> list[cq.Solid]:
 
 
 def slab_on_one_side(inner_faces: list[cq.Face], narrowing: float) -> list[cq.Solid]:
-    return [slab(inner_faces[0], narrowing)]
+    return [slab(min(inner_faces, key=lambda face: face.Center().Length), narrowing)]
 
 
 def edit(shape: cq.Solid, value: float) -> cq.Shape:

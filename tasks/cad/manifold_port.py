@@ -152,7 +152,7 @@ def gallery_as_tangent(face: cq.Face, near: cq.Vector) -> cq.Solid:
     torus = BRepAdaptor_Surface(face.wrapped).Torus()
     centre, axis = cq.Vector(torus.Location()), cq.Vector(torus.Axis().Direction())
     middle = near - axis * axis.dot(near - centre)
-    reach = (middle - centre).cross(axis)
+    reach = (middle - centre).cross(axis).normalized() * PORT_DIAMETER
     return rod(middle - reach, middle + reach, 2 * torus.MinorRadius())
 
 

@@ -1,8 +1,8 @@
 import importlib
 import io
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import count
 
 import pytest
 
@@ -46,12 +46,10 @@ class Sample:
 
 def draw_case(name, level, seed):
     module = importlib.import_module(f"assaygym.tasks.cad.{name}")
-    for attempt in count():
-        try:
-            case = module.draw(Draws(name, seed, attempt), level)
-        except Redraw:
-            continue
-        return module, case
+    for attempt in range(1000):
+        with suppress(Redraw):
+            return module, module.draw(Draws(name, seed, attempt), level)
+    raise AssertionError(f"{name} draws no case")
 
 
 def make_sample(name, level, seed=0):

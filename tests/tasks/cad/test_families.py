@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from assaygym.graders.runner import Runner
-from assaygym.tasks.cad._solids import Box, Common, Cut
+from assaygym.tasks.cad._solids import Box, Common, Cut, Tube
 
 cq = pytest.importorskip("cadquery")
 
@@ -38,7 +38,8 @@ def overfilled_and_drilled(sample, value):
     filled = sample.original()
     for plug in plugs:
         filled = filled.fuse(plug)
-    return filled.cut(*map(sample.build, wanted.stock.tools)).cut(*map(sample.build, wanted.tools))
+    crossings = [tool for tool in wanted.stock.tools if not isinstance(tool, Tube)]
+    return filled.cut(*map(sample.build, crossings)).cut(*map(sample.build, wanted.tools))
 
 
 def rebuilt_through_step(sample, value, folder):
@@ -128,7 +129,7 @@ def wrong_solids(sample, value):
         right().translate((0.1, 0, 0)) if isinstance(value, int) else sample.build(sample.design.solid_at(value + 0.1))
     )
     ShapeFix_ShapeTolerance().SetTolerance(loose.wrapped, 0.2)
-    level = sample.design.probes_at(value)[0].point[2] + 0.3
+    level = next(probe.point[2] for probe in sample.design.probes_at(value) if not probe.is_material) + 0.05
     film = Common(wanted.stock.stock, Box((-200, -200, level), (200, 200, level + 0.001)))
     pin = cq.Solid.makeCylinder(0.001, 2, point - normal, normal)
     slit = cq.Workplane(cq.Plane(point, normal=normal)).box(0.5, 2e-5, 0.5).val()
