@@ -1,9 +1,18 @@
 import math
+from dataclasses import replace
 
+import numpy as np
 from pytest import approx
+from scipy.integrate import dblquad, solve_ivp
 
 from assaygym.tasks.calculation import tolerances_apart
-from assaygym.tasks.stem.astronomy import bonnor_ebert
+from assaygym.tasks.stem.astronomy import (
+    bonnor_ebert,
+    eccentric_insolation,
+    peebles_recombination,
+    strange_quark_star,
+    superradiant_cloud,
+)
 
 
 def test_bonnor_ebert_gives_the_published_critical_mass_and_contrast(cases):
@@ -20,3 +29,112 @@ def test_bonnor_ebert_has_converged(cases):
     for case in cases(bonnor_ebert):
         finer = bonnor_ebert.solve(case, rtol=1e-13)
         assert tolerances_apart(bonnor_ebert.FIELDS, bonnor_ebert.solve(case), finer) < 0.1
+
+
+def planck_cosmology(fudge):
+    return peebles_recombination.Case(0.02237, 0.12, 0.245, fudge, 1, 0, 0, 0, 0, 0.965)
+
+
+def test_recombination_without_annihilation_gives_the_three_level_history():
+    answer = peebles_recombination.solve(planck_cosmology(1))
+    assert peebles_recombination.saha_fraction(planck_cosmology(1), 1369.0) == approx(0.5, abs=1e-3)
+    assert answer["ionised_fraction_1100"] == approx(0.1457, abs=1e-4)
+    assert answer["ionised_fraction_800"] == approx(0.003737, abs=1e-6)
+
+
+def test_recombination_agrees_with_camb():
+    answer = peebles_recombination.solve(planck_cosmology(1.14))
+    assert answer["ionised_fraction_1100"] == approx(0.1450, rel=0.02)
+    assert answer["ionised_fraction_800"] == approx(0.003561, rel=0.02)
+    assert answer["last_scattering_z"] == approx(1089.9, rel=1e-3)
+    assert answer["damping_per_mpc"] == approx(0.1409, rel=0.01)
+
+
+def test_dirac_annihilation_deposits_two_rest_energies_for_each_pair_that_meets():
+    case = replace(planck_cosmology(1), mass_gev=2, s_wave=3, p_wave=5, dispersion_km_per_s=0.5, deposited_share=0.4)
+    particles_per_cm3 = 0.12 * 1.053672e-5 * 1000**3 / 2 / 2  # the critical density is 1.053672e-5 h² GeV/cm³
+    gev_per_cm3_s = 0.4 * particles_per_cm3**2 * (3e-26 + 5e-22 * 6 * 0.005**2) * 4
+    assert peebles_recombination.deposited_w_per_m3(case, 999) / gev_per_cm3_s == approx(1.602177e-4, rel=1e-4)
+
+
+def test_recombination_has_converged(cases):
+    for case in cases(peebles_recombination):
+        usual, finer = peebles_recombination.solve(case), peebles_recombination.solve(case, rtol=1e-11)
+        assert tolerances_apart(peebles_recombination.FIELDS, usual, finer) < 0.1
+
+
+def test_superradiant_mode_has_the_known_fastest_growth():
+    omega = superradiant_cloud.bound_state(0.42, 0.99)
+    assert omega.real == approx(0.40881, abs=1e-5)
+    assert omega.imag == approx(1.504e-7, abs=1e-10)
+
+
+def test_a_hole_at_the_saturation_spin_loses_nothing():
+    assert superradiant_cloud.saturated_hole(0.2, 0.6896552) == approx((1, 0.6896552), abs=1e-7)
+
+
+def test_cloud_self_gravity_is_the_multipole_integral_of_the_2p_density():
+    def pairs(inner, outer):
+        densities = (inner * outer) ** 4 * math.exp(-inner - outer) / 24**2
+        return 2 * densities * (1 / outer + inner**2 / outer**3 / 25)
+
+    assert dblquad(pairs, 0, 60, 0, lambda outer: outer)[0] == approx(superradiant_cloud.MEAN_INVERSE_SEPARATION)
+
+
+def test_superradiant_cloud_has_converged(cases):
+    for case in [*cases(superradiant_cloud), superradiant_cloud.Case(9, 0.99, 2.3, 1, 1)]:
+        usual, finer = superradiant_cloud.solve(case), superradiant_cloud.solve(case, terms=30000)
+        assert tolerances_apart(superradiant_cloud.FIELDS, usual, finer) < 0.1
+
+
+def test_strange_star_has_the_known_maximum_mass_and_radius(cases):
+    case = replace(cases(strange_quark_star, 1)[0], bag_mev_per_fm3=60, central_mev_per_fm3=19.25 * 60)
+    answer = strange_quark_star.solve(case)
+    assert [answer["mass_msun"], answer["maximum_mass_msun"]] == approx([1.9637, 1.9637], abs=1e-4)
+    assert answer["radius_km"] == approx(10.710, abs=1e-3)
+
+
+def test_strange_star_without_a_plasma_cutoff_is_a_redshifted_black_body(cases):
+    case = replace(cases(strange_quark_star, 1)[0], plasma_mev=0)
+    answer = strange_quark_star.solve(case)
+    redshift = 1 / math.sqrt(1 - 2.95325 * answer["mass_msun"] / answer["radius_km"])
+    angle = answer["radius_km"] * redshift / (answer["distance_kpc"] * 3.085678e16)
+    expected = 5.670374e-8 * (case.surface_mev * 1.160452e10 / redshift) ** 4 * angle**2
+    assert answer["flux_w_per_m2"] == approx(expected, rel=1e-5)
+
+
+def test_strange_star_has_converged(cases):
+    for case in cases(strange_quark_star):
+        usual, finer = strange_quark_star.solve(case), strange_quark_star.solve(case, rtol=1e-12)
+        assert tolerances_apart(strange_quark_star.FIELDS, usual, finer) < 0.1
+
+
+def test_eccentric_orbit_gives_the_elliptic_integral_averages(cases):
+    answer = eccentric_insolation.solve(replace(cases(eccentric_insolation, 1)[0], eccentricity=0.5))
+    assert answer["flux_averaged_k"] / answer["circular_k"] == approx(1.0366146, abs=1e-7)
+    assert answer["time_averaged_k"] / answer["circular_k"] == approx(0.9833427, abs=1e-7)
+
+
+def test_eccentric_peak_agrees_with_integrating_newtons_law_for_many_orbits():
+    case = eccentric_insolation.Case(1, 1, 1, 0.6, 0.3, 0.8, 15, 1)
+    year_s = 365.256898 * 86400
+
+    def heating(_, state):
+        absorbed = 0.7 * 1361.166 / 4 / (state[0] ** 2 + state[1] ** 2)
+        return (absorbed - 0.8 * 5.670374e-8 * state[4] ** 4) * year_s / 15e6
+
+    def motion(years, state):
+        return [*state[2:4], *(-4 * math.pi**2 * state[:2] / np.hypot(*state[:2]) ** 3), heating(years, state)]
+
+    heating.direction = -1
+    path = solve_ivp(motion, (0, 4.5), [0.4, 0, 0, 4 * math.pi, 280], "DOP853", events=heating, rtol=1e-10, atol=1e-10)
+    answer = eccentric_insolation.solve(case)
+    assert answer["peak_k"] == approx(path.y_events[0][-1][4], rel=1e-5)
+    assert answer["lag_days"] == approx((path.t_events[0][-1] - 4) * year_s / 86400, rel=1e-4)
+    assert answer["periastron_w_per_m2"] == approx(1361.166 / 0.16, rel=1e-5)
+
+
+def test_eccentric_insolation_has_converged(cases):
+    for case in cases(eccentric_insolation):
+        usual, finer = eccentric_insolation.solve(case), eccentric_insolation.solve(case, rtol=1e-11)
+        assert tolerances_apart(eccentric_insolation.FIELDS, usual, finer) < 0.1
