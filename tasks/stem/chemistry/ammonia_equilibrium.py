@@ -120,7 +120,7 @@ def setting(case: Case, pressure: str) -> str:
         f"ΔG° = {GIBBS_KJ} kJ/mol; take ΔCp° = {HEAT_CAPACITY_J_PER_K} J/(mol·K) at all temperatures, and R = 8.314463 "
         f"J/(mol·K). The mixture obeys the Peng–Robinson equation of 1976, with Ω_a = {OMEGA_A}, Ω_b = {OMEGA_B} and, "
         "for every gas, α = (1 + κ(1 − √(T/T_c)))² with κ = 0.37464 + 1.54226ω − 0.26992ω². Use van der Waals "
-        f"one-fluid mixing, with no binary interaction parameters. The values of (T_c in K, P_c in bar, ω) are: {properties}."
+        f"one-fluid mixing, with no binary interaction parameters. For (T_c/K, P_c/bar, ω) use {properties}."
     )
 
 

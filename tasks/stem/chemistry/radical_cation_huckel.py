@@ -6,7 +6,7 @@ import numpy as np
 
 from ....graders import Number
 from ...calculation import Answer, Spare, mistake
-from ...draws import Draws, require
+from ...draws import Draws, Redraw
 from .._family import Inverse, stem_family
 
 #: The atoms on each skeleton's perimeter, and the bonds across it.
@@ -17,6 +17,8 @@ SKELETONS = {
     "phenanthrene": (14, ((1, 6), (9, 14))),
     "tetracene": (18, ((1, 6), (8, 17), (10, 15))),
 }
+#: A nitrogen here would make the two highest occupied orbitals nearly degenerate.
+UNFIT_SITES = {"phenanthrene": (3, 7, 8, 12)}
 COULOMB_BOUNDS = (0.2, 1.0)
 
 
@@ -42,7 +44,7 @@ def draw(rng: Draws) -> Case:
     skeleton = rng.choice(tuple(SKELETONS))
     return Case(
         skeleton=skeleton,
-        nitrogen=rng.choice(outer_atoms(skeleton)),
+        nitrogen=rng.choice([atom for atom in outer_atoms(skeleton) if atom not in UNFIT_SITES.get(skeleton, ())]),
         coulomb_h=rng.decimal(0.3, 0.9, 4),
         resonance_k=rng.decimal(0.85, 1.15),
         omega=rng.decimal(0.6, 1.4),
@@ -64,8 +66,8 @@ def core_matrix(case: Case) -> np.ndarray:
     return matrix
 
 
-def orbitals(case: Case, missing: int = 1, tolerance: float = 1e-10) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
-    """(x from the most bonding, coefficients by column, density matrix, whether the charges settled)."""
+def orbitals(case: Case, missing: int = 1, tolerance: float = 1e-10) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(x from the most bonding, coefficients by column, density matrix) once the charges have settled."""
     core = core_matrix(case)
     charges = np.zeros(len(core))
     occupation = np.clip(len(core) - missing - 2 * np.arange(len(core)), 0, 2)
@@ -74,19 +76,14 @@ def orbitals(case: Case, missing: int = 1, tolerance: float = 1e-10) -> tuple[np
         density = vectors * occupation @ vectors.T
         change = 1 - np.diag(density) - charges
         if np.abs(change).max() < tolerance:
-            return -negated, vectors, density, True
+            return -negated, vectors, density
         charges += 0.4 * change
-    return -negated, vectors, density, False
-
-
-def nitrogen_population(case: Case) -> float:
-    return orbitals(case)[2][case.nitrogen - 1, case.nitrogen - 1]
+    raise Redraw("the charges do not settle")
 
 
 def solve(case: Case, missing: int = 1, tolerance: float = 1e-10) -> Answer:
-    levels, vectors, density, settled = orbitals(case, missing, tolerance)
+    levels, vectors, density = orbitals(case, missing, tolerance)
     single = len(levels) // 2 - 1
-    require(settled, "the charges do not settle")
     spins = vectors[:, single] ** 2
     return {
         "levels": levels,
@@ -101,12 +98,6 @@ def solve(case: Case, missing: int = 1, tolerance: float = 1e-10) -> Answer:
 
 def largest_proton_spin(case: Case, spins: np.ndarray) -> float:
     return max(spins[atom - 1] for atom in outer_atoms(case.skeleton) if atom != case.nitrogen)
-
-
-def solve_clear_of_degeneracy(case: Case) -> Answer:
-    answer = solve(case)
-    require(answer["excitation_ev"] > 0.15, "the singly occupied orbital is nearly degenerate")
-    return answer
 
 
 @mistake("Stops at the first diagonalisation, before the charges have shifted any Coulomb integral.")
@@ -170,7 +161,7 @@ FIELDS = {
 FAMILY = stem_family(
     "CHEM3",
     draw=draw,
-    solve=solve_clear_of_degeneracy,
+    solve=solve,
     pose=pose,
     fields=FIELDS,
     mistakes=[not_self_consistent, neutral_occupation],
@@ -180,6 +171,5 @@ FAMILY = stem_family(
         COULOMB_BOUNDS,
         "nitrogen_population",
         pose_inverse,
-        observe=nitrogen_population,
     ),
 )

@@ -143,7 +143,7 @@ EQUATIONS = (
     "drug's arm, U = exp(−(Mλ + ν)t) are alive and unswitched and V = ν(S0 − U)/(Mλ + ν − λ) alive and switched, so S1 "
     "= U + V and the density of deaths is d1 = λ(MU + V). With G(t) = min(1, (a + f − t)/a), M* solves "
     "∫G·S0·(d1 − M*·λ·S1)/(S0 + M*·S1)·dt = 0 over 0 ≤ t ≤ a + f. With z = z_0.975 + z_power, the deaths needed are "
-    "4z²/(ln M*)², the patients are that over ∫G·λ·S0·dt, and the naive type I error is Φ(z·(1 − ln M*/ln M) − z_0.975)."
+    "4z²/(ln M*)², the patients are that over ∫G·λ·S0·dt, and the naive error is Φ(z·(1 − ln M*/ln M) − z_0.975)."
 )
 
 

@@ -9,7 +9,7 @@ from scipy.special import bdtrc, roots_legendre
 
 from ....graders import Number
 from ...calculation import Answer, Spare, mistake
-from ...draws import Draws, require
+from ...draws import Draws
 from .._family import Inverse, stem_family
 
 LEAST_FRACTION, CALLING_READS = 0.002, 3
@@ -97,12 +97,6 @@ def solve(case: Case, uses_phenotype: bool = True, points: int = 120) -> Answer:
     }
 
 
-def solve_in_doubt(case: Case) -> Answer:
-    answer = solve(case)
-    require(answer["mosaic_probability"] < 0.97, "the reads leave no doubt")
-    return answer
-
-
 @mistake("Takes the mutant share of blood cells to be the embryo's, with no selection against them.")
 def no_selection(case: Case) -> Answer:
     return solve(replace(case, selection_per_year=0))
@@ -127,7 +121,7 @@ def setting(case: Case, selection: str) -> str:
         "Under Knudson's two-hit model, tumours arise as a Poisson process, equally and independently in the two eyes, "
         f"with a lifetime mean for both together of λ = λ0 + m·f, where λ0 = {case.sporadic_per_million}e-6 and m = "
         f"{case.carrier_tumours}. Their onset ages are exponential, with a mean τ = {case.onset_months} months. In "
-        "blood the ratio of mutant to normal cells, as at f when the child was born, has since fallen exponentially "
+        "blood the ratio of mutant to normal cells was f/(1 − f) at birth, and has since fallen exponentially "
         f"at a rate s {selection} a year.\n\n"
         f"Blood taken now is sequenced at the site of the tumour's first hit: k = {case.variant_reads} of n = "
         f"{case.depth} independent reads show the variant. A variant allele is captured b = {case.capture} times as "
@@ -173,7 +167,7 @@ FIELDS = {
 FAMILY = stem_family(
     "MED3",
     draw=draw,
-    solve=solve_in_doubt,
+    solve=solve,
     pose=pose,
     fields=FIELDS,
     mistakes=[no_selection, unbiased_capture, ignores_healthy_eye],
@@ -183,6 +177,5 @@ FAMILY = stem_family(
         SELECTION_BOUNDS,
         "mean_fraction",
         pose_inverse,
-        observe=lambda case: solve(case)["mean_fraction"],
     ),
 )
