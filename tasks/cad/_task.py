@@ -29,7 +29,8 @@ _CONTRACT = """\
 Write a Python program that defines `edit(shape, value)`. `shape` is the original part as a `cadquery.Solid`, just as \
 it imports from `part.step`, and is passed afresh on every call. Return one valid solid (or a Compound or Workplane \
 that holds it and nothing else) in the same coordinate frame. All geometry that the order does not change must stay \
-as it is. The surface must be right to 0.0001 mm; how it is divided into faces does not matter.
+as it is. The surface must be right to 0.0001 mm; how it is divided into faces does not matter. \
+Booleans and `clean()` can give an invalid solid without raising an error.
 
 The nominal value is {nominal:g}. The program must also be right at three hidden values from {low:g} to {high:g}, \
 none of which is the present one."""

@@ -11,6 +11,8 @@ from ...sandbox import NO_FILES, Call, Files, Limits, SandboxError
 
 KIT = Path(__file__).with_name("_kit")
 _LIMITS = Limits(seconds=120, memory_mb=4096, scratch_mb=256)
+#: Errors that another part would meet as well.
+_NOT_GEOMETRY = ("ImportError", "ModuleNotFoundError", "NameError", "OSError", "PermissionError")
 
 
 class JobFailed(Exception):
@@ -35,9 +37,13 @@ def run_job(job: str, data: bytes, *, code: str = "", files: Files = NO_FILES) -
     """What `collect` of the module `job` returns, once `code` has run."""
     modules = {**grader_sources(), **sources(KIT, "kit.tasks.cad._kit", "build", job)}
     collect = f"from kit.tasks.cad._kit.{job} import collect"
-    result = sandbox.run(Call(code, "cadquery", files, modules, collect, data), _LIMITS, "auto")
+    call = Call(code, "cadquery", files, modules, collect, data)
+    result = sandbox.run(call, _LIMITS, "auto")
+    if result.ending == "crash":  # Only a crash that repeats is the geometry's, and may decide which task a seed gives.
+        result = sandbox.run(call, _LIMITS, "auto")
     if result.ending == "ok" and result.collected is not None:
         return result.collected
-    if result.ending == "time" and result.cpu_seconds < _LIMITS.seconds / 2:
-        raise SandboxError("the machine is too busy to build a CAD part")
-    raise JobFailed(result.output.strip().rpartition("\n")[2])
+    reason = result.output.strip().rpartition("\n")[2]
+    if reason.startswith(_NOT_GEOMETRY) or (result.ending == "time" and result.cpu_seconds < _LIMITS.seconds / 2):
+        raise SandboxError(f"the sandbox could not work on a CAD part: {reason}")
+    raise JobFailed(reason)
