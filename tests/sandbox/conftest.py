@@ -43,8 +43,8 @@ def play(tier):
 def outside(tmp_path):
     """Runs a probe with no sandbox, as the control for a guard."""
 
-    def outside(code):
-        command = [sys.executable, "-c", textwrap.dedent(code)]
+    def outside(code, site=False):
+        command = [sys.executable, *([] if site else ["-S"]), "-c", textwrap.dedent(code)]
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
 
     return outside
@@ -111,7 +111,8 @@ class Host:
 
     @staticmethod
     def parent_of(pid):
-        return int(_read(pid, "stat").rpartition(b") ")[2].split()[1])
+        fields = _read(pid, "stat").rpartition(b") ")[2].split()
+        return int(fields[1]) if fields else None
 
 
 @pytest.fixture

@@ -16,11 +16,11 @@ from assaygym.sandbox import Call, Files
 
 @pytest.fixture
 def denied(play, outside):
-    def denied(probe, error="Error"):
+    def denied(probe, error="Error", site=False):
         inside = play(probe)
         assert inside.ending == "error"
         assert error in inside.output.splitlines()[-1]
-        control = outside(probe)
+        control = outside(probe, site)
         assert control.returncode == 0, control.stderr
 
     return denied
@@ -87,7 +87,7 @@ def test_no_descriptor_leads_to_an_undeclared_file(play, canary):
 
 @pytest.mark.parametrize("name", ["assaygym", "gymnasium", "pytest", "scipy"])
 def test_only_the_allowed_libraries_can_be_imported(denied, name):
-    denied(f"import importlib.util\nassert importlib.util.find_spec({name!r})", "AssertionError")
+    denied(f"import importlib.util\nassert importlib.util.find_spec({name!r})", "AssertionError", site=True)
 
 
 @pytest.mark.parametrize("module", [assaygym, sandbox, pytest])
@@ -250,7 +250,7 @@ def _memory_of(pid):
                     yield os.pread(memory.fileno(), end - start, start)
 
 
-def test_a_zygote_holds_nothing_of_the_host_or_of_earlier_calls(host, tier):
+def test_a_zygote_holds_nothing_of_the_host_or_of_earlier_calls(host, tier, eventually):
     started = host(
         """
         mark = "canary" + "mark"
@@ -264,10 +264,10 @@ def test_a_zygote_holds_nothing_of_the_host_or_of_earlier_calls(host, tier):
     )
     assert started.line() == "ok"
     assert any(b"canarymark" in region for region in _memory_of(started.process.pid))
-    zygotes = {started.parent_of(pid) for pid in started.helpers() if os.path.exists(f"/proc/{pid}")}
-    zygotes &= set(started.helpers())
-    assert zygotes
-    assert not any(b"canarymark" in region for pid in zygotes for region in _memory_of(pid))
+    eventually(lambda: not started.running_calls())
+    regions = [region for pid in started.helpers() for region in _memory_of(pid)]
+    assert any(b"a library started a thread" in region for region in regions)
+    assert not any(b"canarymark" in region for region in regions)
 
 
 def test_a_call_has_no_capabilities_and_cannot_gain_any(host, tier, eventually):
@@ -291,9 +291,10 @@ def test_a_limit_cannot_be_raised(denied):
 
 
 @pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="the suite already runs as an ordinary user")
-def test_every_guard_holds_for_an_ordinary_user(root, tier):
+@pytest.mark.parametrize("names", ["guards limits", pytest.param("lifetime programs staging", marks=pytest.mark.slow)])
+def test_every_guard_holds_for_an_ordinary_user(root, tier, names):
     here = Path(__file__).parent
-    suite = [here / f"test_{name}.py" for name in ("guards", "limits", "lifetime")]
+    suite = [here / f"test_{name}.py" for name in names.split()]
     command = [
         sys.executable,
         here / "as_nobody.py",

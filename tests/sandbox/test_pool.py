@@ -84,7 +84,8 @@ def test_a_crash_is_ours_when_the_control_fails_too(tier, monkeypatch):
 
 
 def test_off_linux_the_package_imports_and_running_says_what_to_do(outside):
-    result = outside("""
+    result = outside(
+        """
         import importlib, os, sys
         import assaygym
         for name in [name for name in sys.modules if name.startswith("assaygym.sandbox")]:
@@ -95,7 +96,9 @@ def test_off_linux_the_package_imports_and_running_says_what_to_do(outside):
         sandbox = importlib.import_module("assaygym.sandbox")
         print(sandbox.concurrency() >= 2, sandbox.started_tier())
         sandbox.run(sandbox.Call(""))
-    """)
+    """,
+        site=True,
+    )
     assert result.stdout == "True None\n"
     assert "SandboxError: The sandbox cannot run code on darwin" in result.stderr
     assert "Dockerfile" in result.stderr
