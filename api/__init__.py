@@ -12,6 +12,9 @@ from .tasks.task import Attempt, Private, Public, Task
 
 #: Public names that are imported on first use, and their modules.
 _ON_DEMAND = {
+    "Curriculum": "envs.curriculum",
+    "HostedModel": "rollouts.hosted",
+    "Reply": "rollouts.policies",
     "RecordTrajectory": "trajectories.record",
     "RecordVectorTrajectory": "trajectories.record",
     "audit": "rollouts.audit",

@@ -3,7 +3,7 @@
 import tempfile
 from collections import Counter
 from contextlib import nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from pathlib import Path
 from typing import Annotated, Any, cast
 
@@ -37,7 +37,7 @@ def demo(
     if as_json:
         say_json([asdict(row) for row in rows])
     else:
-        say_table(["env", "played", "turns", "outcome", "reward", "replay"], (asdict(row).values() for row in rows))
+        say_table(["env", "played", "turns", "outcome", "reward", "replay"], map(astuple, rows))
     raise typer.Exit(0 if all(row.as_expected for row in rows) else 1)
 
 
@@ -76,7 +76,11 @@ def replay(
         raise ValueError("there is no episode to replay")
     if as_json:
         say_json(
-            {"episodes": counts.total(), **{status: counts[status] for status in MEANING}, "differences": differences}
+            {
+                "episodes": counts.total(),
+                **{str(status): counts[status] for status in MEANING},
+                "differences": differences,
+            }
         )
     else:
         say(f"{counts['match']} of {counts.total()} episodes match.")

@@ -24,13 +24,20 @@ def select(patterns: str | Sequence[str], **options: Any) -> list[AssayEnv]:
     return list(envs.values())
 
 
-def scheduled(env: AssayEnv, count: int | None, seed: int = 0) -> Iterator[str]:
-    """The ids of `count` tasks from a seed on. A source gives each of its tasks once at most, and all by default."""
+def schedule_length(env: AssayEnv, count: int | None) -> int:
+    """A source gives each of its tasks once at most, and all of them by default."""
     if env.supply.source:
         count = len(env.supply) if count is None else min(count, len(env.supply))
-    if count is None or count < 0 or seed < 0:
-        raise ValueError("generated tasks are endless: give their number and first seed, as whole numbers from 0 up")
-    return (str(env.supply.pick(number)) for number in range(seed, seed + count))
+    if count is None or count < 1:
+        raise ValueError("say how many tasks are wanted (--episodes), from 1 up; generated tasks are endless")
+    return count
+
+
+def scheduled(env: AssayEnv, count: int | None, seed: int = 0) -> Iterator[str]:
+    """The ids of `count` tasks, from a seed on."""
+    if seed < 0:
+        raise ValueError(f"a seed cannot be negative: {seed}")
+    return (str(env.supply.pick(number)) for number in range(seed, seed + schedule_length(env, count)))
 
 
 def task_ids(env: str | Sequence[str], count: int | None = None, *, seed: int = 0, **options: Any) -> list[str]:

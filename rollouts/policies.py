@@ -1,28 +1,41 @@
 """What plays an episode: any callable on its messages, or the task's own solution and mistakes."""
 
-from collections.abc import Container, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any, Protocol
+from collections import Counter
+from collections.abc import Callable, Container, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol, cast
 
-from ..envs.env import AssayEnv
-from ..sandbox import SandboxError
-from ..trajectories.format import Trajectory
-from ..trajectories.record import trajectory_of
+from ..graders import Outcome
+from ..trajectories.format import Provenance, Trajectory, Usage
+from .table import Job, Move, Table
+
+#: Called as `policy(messages)`, or `policy(messages, tools=schemas)` under the native protocol, from several threads.
+#: It returns an action or a `Reply`.
+Policy = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Reply:
+    """An action with its usage. With `abort`, it is kept unread and the episode ends so; `error` says why."""
+
+    action: Any = ""
+    usage: Usage = field(default_factory=Usage)
+    abort: Outcome | None = None
+    error: str = ""
 
 
 class Player(Protocol):
-    """`settings` is the provenance that all its episodes share."""
-
     @property
-    def settings(self) -> Mapping[str, Any]: ...
+    def settings(self) -> Mapping[str, Any]:
+        """The provenance that all its episodes share."""
 
-    def play(self, env: AssayEnv, task_id: str, sample: int, done: Container[str]) -> Iterator[Trajectory]:
-        """One task's episodes, less those whose mistake's name (or "") is in `done`."""
+    def play(self, table: Table, job: Job, done: Container[str]) -> Iterator[Trajectory]:
+        """A job's episodes, less the named mistakes in `done`."""
 
 
 @dataclass(frozen=True)
 class Authored:
-    """The solution, or every named mistake."""
+    """The solution ("reference"), or every named mistake ("mistakes")."""
 
     policy: str
 
@@ -30,21 +43,35 @@ class Authored:
     def settings(self) -> Mapping[str, Any]:
         return {"policy": self.policy, "authored": True}
 
-    def play(self, env: AssayEnv, task_id: str, sample: int, done: Container[str]) -> Iterator[Trajectory]:
-        env.reset(options={"task": task_id})
-        if self.policy == "reference":
-            scripts, labels = {"": env.solution()}, {"": {}}
-        else:
-            scripts, attempts = env.mistakes(), env.task.private.mistakes()
-            labels = {name: {"mistake": name, "explanation": attempts[name].explanation} for name in scripts}
-        for name, actions in scripts.items():
-            if name not in done:
-                env.reset(options={"task": task_id})
-                provenance = {**self.settings, "sample": sample, **labels[name]}
-                try:
-                    for action in actions:
-                        if env.episode.verdict is None:
-                            env.step(action)
-                except SandboxError as error:
-                    provenance["error"] = str(error)
-                yield trajectory_of(env, provenance)
+    def play(self, table: Table, job: Job, done: Container[str]) -> Iterator[Trajectory]:
+        for actions, labels in table.scripts(job, self.policy):
+            if labels.get("mistake") not in done:
+                # The last move is reached only if the script has not ended the episode.
+                moves = [*map(Move, actions), Move("", abort="turn_limit")]
+                yield _with(table.advance(job, moves).finished, {**self.settings, "sample": job.sample, **labels})
+
+
+@dataclass(frozen=True)
+class Conversing:
+    policy: Policy
+    settings: Mapping[str, Any]
+
+    def play(self, table: Table, job: Job, done: Container[str]) -> Iterator[Trajectory]:
+        system = [{"role": "system", "content": text} for text in [self.settings.get("system_prompt")] if text]
+        moves: list[Move] = []
+        usage: Counter[str] = Counter()
+        provenance = {**self.settings, "sample": job.sample}
+        while (position := table.advance(job, moves)).finished is None:
+            tools = {} if position.tools is None else {"tools": position.tools}
+            returned = self.policy([*system, *position.messages], **tools)
+            reply = returned if isinstance(returned, Reply) else Reply(returned)
+            moves.append(Move(reply.action, reply.abort))
+            usage.update(cast(Mapping[str, int], reply.usage))
+            provenance |= {"error": reply.error} if reply.error else {}
+        yield _with(position.finished, provenance | ({"usage": dict(usage)} if usage else {}))
+
+
+def _with(episode: Trajectory | None, provenance: Mapping[str, Any]) -> Trajectory:
+    assert episode
+    episode["provenance"].update(cast(Provenance, provenance))
+    return episode

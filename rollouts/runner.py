@@ -1,41 +1,133 @@
-"""Plays a schedule of tasks with a policy, and records every episode."""
+"""Plays a schedule of tasks with a policy, records every episode, and takes up a run where it stopped."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from typing import Any
 
-from ..envs.env import AssayEnv
-from ..envs.selection import scheduled, select
+from .. import sandbox
+from ..envs.selection import schedule_length, scheduled, select
 from ..tasks.supply import require_choice
 from ..trajectories import store
 from ..trajectories.format import Trajectory
-from ..trajectories.parallel import in_order
-from .policies import Authored
+from .cluster import cluster_table
+from .hosted import HostedModel
+from .ledger import Ledger, Summary
+from .policies import Authored, Conversing, Player, Policy
+from .table import Job, LocalTable, Table
 
 
 def run(
     env: str | Sequence[str],
-    policy: str = "reference",
+    policy: str | Policy = "reference",
     *,
     out: store.PathLike,
     episodes: int | None = None,
     seed: int = 0,
+    samples: int = 1,
     workers: int | None = None,
+    name: str | None = None,
+    system_prompt: str | None = None,
+    max_cost: float | None = None,
+    retry_unscored: bool = False,
+    ray: bool = False,
+    force: bool = False,
     on_episode: Callable[[Trajectory], object] = lambda episode: None,
+    on_progress: Callable[[int, int], object] = lambda finished, total: None,
     **options: Any,
-) -> Counter[str]:
-    """Plays `episodes` tasks of each env that matches, and returns the number of each outcome."""
-    require_choice("policy", policy, ("reference", "mistakes"))
-    player, envs = Authored(policy), select(env, **options)
-    schedules = [(made, scheduled(made, episodes, seed)) for made in envs]
-    path, outcomes = store.prepare(out), Counter[str]()
+) -> Summary:
+    """Plays `episodes` tasks of each env that matches, `samples` times each. Other options are `gym.make`'s.
 
-    def play(job: tuple[AssayEnv, str]) -> list[Trajectory]:
-        return list(player.play(job[0].sibling(), job[1], 0, ()))
+    `policy` is "reference", "mistakes", a `HostedModel`, or any callable from messages to an action; `name` is what
+    the record calls it. Episodes that `out` already holds are not played again; `force` empties it first.
+    """
+    if samples < 1 or (workers is not None and workers < 1):
+        raise ValueError("samples and workers must be at least 1")
+    player, envs = _player(policy, name, system_prompt, max_cost), select(env, **options)
+    total = samples * sum(schedule_length(made, episodes) for made in envs)
+    schedules = [(made.env_id, scheduled(made, episodes, seed)) for made in envs]
+    jobs = (Job(env_id, task_id, n) for env_id, task_ids in schedules for task_id in task_ids for n in range(samples))
 
-    for played in in_order(play, ((made, task_id) for made, ids in schedules for task_id in ids), workers):
-        for episode in played:
-            store.append(path, episode)
-            outcomes[episode["verdict"]["outcome"]] += 1
-            on_episode(episode)
-    return outcomes
+    with ExitStack() as stack:
+        path = stack.enter_context(store.reserved(out))
+        table: Table = LocalTable(options, envs)
+        width = sandbox.concurrency()
+        if ray:
+            source = envs[0].supply.source
+            table = cluster = stack.enter_context(cluster_table(options | ({"source": source} if source else {})))
+            width = cluster.size
+        if force and path.exists():
+            path.write_bytes(b"")
+        ledger = Ledger(store.prepare(path), max_cost, on_episode)
+        stack.callback(ledger.close)
+        ledger.resume(envs, player.settings, retry_unscored)
+        _Crew(player, table, ledger, jobs, lambda finished: on_progress(finished, total)).work(workers or width)
+    return ledger.summary
+
+
+def _player(policy: str | Policy, name: str | None, system_prompt: str | None, max_cost: float | None) -> Player:
+    if not callable(policy):
+        require_choice("policy", policy, ("reference", "mistakes"))
+        if system_prompt or max_cost is not None:
+            raise ValueError(f"the {policy} policy takes no system prompt and no spending ceiling")
+        return Authored(policy)
+    settings: dict[str, Any] = {"policy": name or getattr(policy, "__name__", type(policy).__name__)}
+    if isinstance(policy, HostedModel):
+        settings = {"policy": name or policy.model, "sampling": policy.sampling}
+        if max_cost is not None and not policy.prices:
+            raise ValueError("a spending ceiling needs the model's prices")
+    return Conversing(policy, settings | ({"system_prompt": system_prompt} if system_prompt else {}))
+
+
+class _Crew:
+    """Threads that take jobs in turn. They are daemons, so that Ctrl-C waits for no model's reply."""
+
+    def __init__(
+        self, player: Player, table: Table, ledger: Ledger, jobs: Iterator[Job], on_progress: Callable[[int], object]
+    ) -> None:
+        self._player, self._table, self._ledger, self._jobs = player, table, ledger, jobs
+        self._on_progress, self._finished = on_progress, 0
+        self._lock = threading.Lock()
+        self._failures: list[BaseException] = []
+
+    def work(self, count: int) -> None:
+        threads = [threading.Thread(target=self._take_jobs, daemon=True) for _ in range(count)] if count > 1 else []
+        try:
+            for thread in threads:
+                thread.start()
+            for thread in threads:
+                thread.join()
+        except BaseException:
+            self._ledger.stop("it was interrupted")
+            raise
+        if not threads:
+            self._take_jobs()
+        if self._failures:
+            raise self._failures[0]
+
+    def _take_jobs(self) -> None:
+        try:
+            while job := self._next_job():
+                done = self._ledger.done(job)
+                if "" not in done and not self._play(job, done):
+                    return
+                with self._lock:
+                    self._finished += 1
+                    self._on_progress(self._finished)
+        except BaseException as failure:
+            self._failures.append(failure)
+            self._ledger.stop("it failed")
+
+    def _next_job(self) -> Job | None:
+        with self._lock:
+            return next(self._jobs, None)
+
+    def _play(self, job: Job, done: set[str]) -> bool:
+        if not self._ledger.admit():
+            return False
+        try:
+            for episode in self._player.play(self._table, job, done):
+                self._ledger.record(episode)
+        finally:
+            self._ledger.release()
+        return True

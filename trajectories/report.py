@@ -84,8 +84,8 @@ def report(
         database.execute("CREATE INDEX by_arena ON episodes (arena, task)")
         rivals = Counter(arena for _, arena in reader.rows.values())
         return [
-            _scores(database, number, *json.loads(key), arena, rivals[arena])
-            for key, (number, arena) in sorted(reader.rows.items())
+            _scores(database, number, json.loads(group), settings, arena, rivals[arena])
+            for (group, settings), (number, arena) in sorted(reader.rows.items())
         ]
 
 
@@ -93,7 +93,7 @@ class _Reader:
     """Numbers the rows, and the arenas: the sets of rows that differ in model and sampling only."""
 
     def __init__(self, by: list[str], exclude: Sequence[str], rebuilder: Rebuilder, proposals: bool) -> None:
-        self.rows: dict[str, tuple[int, int]] = {}
+        self.rows: dict[tuple[str, str], tuple[int, int]] = {}
         self._arenas: dict[str, int] = {}
         self._by, self._exclude, self._rebuilder, self._proposals = by, exclude, rebuilder, proposals
 
@@ -119,7 +119,7 @@ class _Reader:
         group = {name: facts.get(name, "") for name in (*self._by, *_ALWAYS)}
         options, sampling = _options(episode, task_id), _sampling(episode)
         arena = self._arenas.setdefault(json.dumps([{**group, "model": ""}, options]), len(self._arenas))
-        row, _ = self.rows.setdefault(json.dumps([group, " ".join(options + sampling)]), (len(self.rows), arena))
+        row, _ = self.rows.setdefault((json.dumps(group), " ".join(options + sampling)), (len(self.rows), arena))
         verdict, usage = episode["verdict"], episode["provenance"].get("usage", {})
         scores: tuple[Any, ...] = (None,) * 4
         if is_scored(episode):

@@ -7,6 +7,7 @@ import sys
 import warnings
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -34,6 +35,24 @@ def prepare(path: PathLike) -> Path:
     if start and not start.startswith("{"):
         raise ValueError(f"{path} is not a trajectory file, so nothing is appended to it")
     return path
+
+
+@contextmanager
+def reserved(path: PathLike) -> Iterator[Path]:
+    """Keeps other runs from this file, since two that took up one schedule would play it twice."""
+    path = Path(path).absolute()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    marker = path.with_name(f".{path.name}.lock")
+    with marker.open("wb") as file:
+        try:
+            _lock(file, wait=False)
+        except BlockingIOError:
+            raise ValueError(f"another run is writing {path}; wait for it, or choose another file") from None
+        try:
+            yield path
+        finally:
+            with suppress(OSError):
+                marker.unlink()
 
 
 def append(path: PathLike, episode: Trajectory) -> None:

@@ -146,7 +146,7 @@ def test_partial_reward_is_the_score():
 def test_import_is_light_and_a_seed_gives_one_task_under_any_hash_seed():
     program = """
 import sys, gymnasium as gym, assaygym
-print([m for m in sys.modules if m in ("scipy", "h5py", "matplotlib", "cadquery") or m.startswith("assaygym.tasks.bam")])
+print([m for m in sys.modules if m.startswith(("scipy", "h5py", "matplotlib", "cadquery", "assaygym.tasks.bam"))])
 print(ascii(gym.make("assaygym:assay/mix-v0").reset(seed=5)))
 """
     outputs = {
