@@ -118,7 +118,7 @@ def no_toughness(case: Case) -> Answer:
 def setting(case: Case, melt: str) -> str:
     return (
         f"On an ice shelf, firn D = {case.firn_depth_m} m deep lies on level, impermeable ice. Meltwater percolates "
-        f"down at a rate M of {melt} m of water a year. Once a year, enough of it refreezes to warm all the firn above "
+        f"down at a rate M of {melt} m of water a year. Each year, enough of it refreezes to warm all the firn above "
         f"the local water table (ρ_f = {case.firn_density} kg/m³) by ΔT = {case.winter_cold_k} K; the rest recharges a "
         "steady, unconfined Dupuit aquifer. The hydraulic conductivity is K0·exp(y/ℓ) at a height y above the firn's "
         f"base, with K0 = {case.conductivity_m_per_day} m/day and ℓ = {case.conductivity_scale_m} m. Water flows in "

@@ -41,7 +41,7 @@ def draw(rng: Draws) -> Case:
     )
 
 
-def excursion(case: Case, speed_peaks: int, linear: bool = False, rtol: float = 1e-7) -> Any:
+def excursion(case: Case, linear: bool = False, rtol: float = 1e-7) -> Any:
     """The path of (ln(V/V1), ln(V1·θ/D_c)) in the time V1·t/D_c. Its events are the peaks of speed and of stress."""
     a, b = case.direct_effect, case.evolution_effect
     stiffness = case.stiffness_ratio * (b - a)
@@ -58,21 +58,17 @@ def excursion(case: Case, speed_peaks: int, linear: bool = False, rtol: float = 
     def stress_peak(time: float, point: list[float]) -> float:
         return point[0]
 
-    vars(speed_peak).update(direction=-1, terminal=speed_peaks)
+    vars(speed_peak).update(direction=-1, terminal=2)
     step = math.log(case.speed_ratio)
     events = [speed_peak, stress_peak]
     return solve_ivp(rates, (0, 200), [-step, step], "LSODA", events=events, rtol=rtol, atol=rtol / 100)
-
-
-def peak_speed(case: Case) -> float:
-    return case.old_speed_um_per_s * case.speed_ratio * math.exp(excursion(case, 1).y_events[0][0][0])
 
 
 def solve(case: Case, linear: bool = False, rtol: float = 1e-7) -> Answer:
     a, b = case.direct_effect, case.evolution_effect
     new_speed = case.old_speed_um_per_s * case.speed_ratio
     time_unit_s = case.slip_distance_um / new_speed
-    path = excursion(case, 2, linear, rtol)
+    path = excursion(case, linear, rtol)
     require(len(path.t_events[0]) == 2, "the slider does not rebound")
     (first_peak, _), (second_peak, _) = path.y_events[0]
     step, log_state = math.log(case.speed_ratio), path.y_events[1][0][1]
@@ -126,9 +122,9 @@ def pose(case: Case, level: int) -> str:
     return f"{setting(case, f'a = {case.direct_effect}')}\n\n{EQUATIONS if level == 1 else aside(case)}"
 
 
-def pose_inverse(case: Case, speed: str) -> str:
-    unknown = "a between {} and {}".format(*DIRECT_EFFECT_BOUNDS)
-    return f"{setting(case, unknown)} The slip speed then reaches a first maximum of {speed} µm/s.\n\n{aside(case)}"
+def pose_inverse(case: Case, time: str) -> str:
+    unknown = "a direct-effect parameter a between {} and {}".format(*DIRECT_EFFECT_BOUNDS)
+    return f"{setting(case, unknown)} The slip speed has its second local maximum at t = {time} s.\n\n{aside(case)}"
 
 
 FIELDS = {
@@ -151,8 +147,7 @@ FAMILY = stem_family(
         "direct_effect",
         Number("the friction parameter a"),
         DIRECT_EFFECT_BOUNDS,
-        "peak_speed_um_per_s",
+        "rebound_time_s",
         pose_inverse,
-        observe=peak_speed,
     ),
 )

@@ -118,7 +118,7 @@ def order_raised_to_a_power(case: Case) -> Answer:
 
 
 def setting(case: Case, constant: str) -> str:
-    terms = [f"{term}·x^{degree}" for degree, term in enumerate(case.coefficients, 1) if term]
+    terms = [f"{term}·x^{degree}".removesuffix("^1") for degree, term in enumerate(case.coefficients, 1) if term]
     return (
         f"Let C be the smooth projective curve of genus 2 over F_p, p = {case.prime}, with the affine equation "
         f"y² = f(x), where f = {' + '.join(reversed(terms))} + {constant} is squarefree modulo p. Let J be its "

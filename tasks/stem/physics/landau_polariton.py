@@ -122,7 +122,10 @@ EQUATIONS = (
 
 
 def aside(case: Case) -> str:
-    return f"The transport mobility is {case.mobility} m²/(V·s). Neglect Zeeman splitting."
+    return (
+        f"The transport mobility is {case.mobility} m²/(V·s). Neglect Zeeman splitting. The electrons leave the "
+        "mode's transverse wavenumber unchanged."
+    )
 
 
 def pose(case: Case, level: int) -> str:

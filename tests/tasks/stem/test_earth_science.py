@@ -36,7 +36,7 @@ def test_a_slider_at_the_hopf_point_rings_with_the_known_period():
     answer = rate_state_slider.solve(case)
     assert answer["critical_stiffness_mpa_per_mm"] == approx(2.5)
     assert answer["hopf_period_s"] == approx(888.5766, abs=1e-4)
-    first, second = rate_state_slider.excursion(case, 2, rtol=1e-10).t_events[0]
+    first, second = rate_state_slider.excursion(case, rtol=1e-10).t_events[0]
     assert (second - first) * 100 == approx(888.5766, rel=1e-5)
 
 
