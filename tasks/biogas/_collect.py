@@ -6,7 +6,7 @@ from typing import Any
 
 def collect(namespace: dict[str, Any], data: bytes) -> bytes:
     """The global `plant`, or else the first global that looks like one."""
-    for plant in (namespace.get("plant"), *namespace.values()):
+    for plant in (namespace.get("plant", ()), *namespace.values()):
         if isinstance(getattr(plant, "components", None), dict) and hasattr(plant, "connections"):
             components = [component.to_dict() for component in plant.components.values()]
             connections = [connection.to_dict() for connection in plant.connections]

@@ -13,8 +13,6 @@ from ._sketch import Sketch
 
 _A4_INCHES = (8.27, 11.69)
 _LINES_PER_PAGE, _CHARACTERS_PER_LINE = 50, 84
-#: Embedded as TrueType, the text can be extracted.
-_SETTINGS = {"pdf.fonttype": 42, "text.parse_math": False}
 
 
 def as_png(sketch: Sketch) -> Attachment:
@@ -30,7 +28,8 @@ def as_pdf(title: str, text: str, sketch: Sketch) -> Attachment:
     ]
     buffer = io.BytesIO()
     metadata = {"Title": title, "Creator": None, "Producer": None, "CreationDate": None}
-    with DRAWING, rc_context(_SETTINGS), PdfPages(buffer, metadata=metadata) as pages:
+    # With the font embedded as TrueType, the text can be extracted.
+    with DRAWING, rc_context({"pdf.fonttype": 42}), PdfPages(buffer, metadata=metadata) as pages:
         for start in range(0, len(lines), _LINES_PER_PAGE):
             page = Figure(figsize=_A4_INCHES)
             page.text(0.1, 0.93, title, size=15, weight="bold")

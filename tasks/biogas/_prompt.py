@@ -37,12 +37,13 @@ height × fill level.
 - Digestate flows through "liquid" connections between tanks and separators. Gas reaches a CHP or an upgrading unit \
 through a "gas" connection from each tank's storage that supplies it. "heat" connections run from a CHP to a heating \
 circuit, and nowhere else.
+- Add a heating circuit only where one is named, and a pipe out of a separator only where you learn where it leads.
 - Model nothing else: no feeders, pits, feed or leachate tanks, silos, pumps, agitators, shafts or gas cleaning, no \
 further flares or gas storages, and nothing that is only planned or out of service."""
 
 _GENERATED = """\
-- The plant has only the connections that are stated or drawn. An open store is a tank whose storage supplies nothing; \
-its V_gas is not scored.
+- The plant has only the connections that you are told of or shown. An open store is a tank whose storage supplies \
+nothing; its V_gas is not scored.
 - Dimensions are inner ones. A freeboard is the height of wall above the liquid. Where a roof's volume is given in \
 place of the gas space, V_gas is that volume plus the unfilled part of the tank. Efficiencies refer to the fuel input.
 - A later correction overrides what it corrects, and nothing else.

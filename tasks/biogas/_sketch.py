@@ -25,7 +25,7 @@ COLOURS = {"liquid": "#1f5fa8", "gas": "#9a6a00", "heat": "#b3261e", "feed": "#6
 _FONT_PX, _CHARACTER_PX, _LINE_PX = 14, 8.4, 19
 _MARGIN, _PADDING, _ROOF = 24, 9, 18
 _GAP = 120  # between columns
-_ABOVE, _BELOW = 66, 50  # room over a tank for its gas arrow, and under it for pipes
+_ABOVE, _BELOW = 66, 56  # room over a tank for its gas arrow, and under it for pipes
 _LANE = 9
 _FIRST_COLUMNS = {"digester": 0, "post_digester": 1, "separator": 2, "store": 2}
 
@@ -152,14 +152,14 @@ def _route(pipes: Sequence[Connection], boxes: dict[str, Box]) -> dict[Connectio
             leaving = [other for other in ordered if other.source == pipe.source and other in straight]
             paths[pipe] = [(source.right, port(source, pipe, leaving)), end]
         else:
-            paths[pipe] = _detour(source, end, _LANE * (1 + detours.index(pipe)), list(boxes.values()))
+            paths[pipe] = _detour(source, end, _LANE * (2 + detours.index(pipe)), list(boxes.values()))
     return paths
 
 
 def _detour(source: Box, end: Point, lane: float, boxes: list[Box]) -> list[Point]:
     """Leaves by the floor, and runs along the nearest level at which the way is clear."""
     start = (source.right - 20 - lane, source.bottom)
-    riser, level = end[0] - 12 - lane, source.bottom + lane
+    riser, level = end[0] - 6 - lane, source.bottom + lane
 
     def is_clear(height: float, one_side: float, other_side: float) -> bool:
         left, right = sorted((one_side, other_side))
