@@ -74,7 +74,7 @@ class Episode:
         messages: list[dict[str, Any]] = [{"role": "user", "content": parts if attachments else self.prompt}]
         for step in self.steps:
             if step.action or not (self.aborted and step is self.steps[-1]):
-                messages.append(assistant_message(step.action))
+                messages.append(_assistant_message(step.action))
             messages += map(dict, step.replies)
         return messages
 
@@ -171,7 +171,7 @@ def program_call(rules: Rules, code: str) -> Call:
     return Call(code, public.libraries, public.files, public.modules)
 
 
-def assistant_message(action: Action) -> dict[str, Any]:
+def _assistant_message(action: Action) -> dict[str, Any]:
     return {"role": "assistant", "content": action} if isinstance(action, str) else json.loads(json.dumps(action))
 
 

@@ -50,7 +50,7 @@ class HostedModel:
         """A fault that every request would meet, such as a refused key, raises ValueError."""
         import openai
 
-        request: dict[str, Any] = {"messages": _for_the_api(messages), **({"tools": tools} if tools else {})}
+        request: dict[str, Any] = {"messages": for_chat_api(messages), **({"tools": tools} if tools else {})}
         try:
             raw = self._client.chat.completions.with_raw_response.create(
                 model=self.model, extra_body=self.sampling, **request
@@ -85,10 +85,11 @@ class HostedModel:
         return usage
 
     def _failed(self, error: Exception, status: int | None) -> Reply:
-        reason = self._redacted(f"{type(error).__name__}: {error}")
-        if status in (401, 402, 403, 404) or "insufficient_quota" in str(error):
+        details = f"{type(error).__name__}: {getattr(error, 'body', None) or error}"
+        reason = self._redacted(details)
+        if status in (401, 402, 403, 404) or "insufficient_quota" in details:
             raise ValueError(f"the server refuses to run {self.model}: {reason}") from None
-        too_long = status in (400, 413) and any(words in str(error) for words in _CONTEXT_FULL)
+        too_long = status in (400, 413) and any(words in details for words in _CONTEXT_FULL)
         return Reply(abort="token_limit" if too_long else "provider_error", error=reason)
 
     def _redacted(self, text: str) -> str:
@@ -96,7 +97,7 @@ class HostedModel:
         return (text.replace(self._key, "[key]") if self._key else text)[:500]
 
 
-def _for_the_api(messages: Sequence[Message]) -> list[Message]:
+def for_chat_api(messages: Sequence[Message]) -> list[Message]:
     """The API takes a `tool` message only for a call with an id, so the results of written calls come from the user."""
     sent: list[Message] = []
     for message in messages:

@@ -6,7 +6,6 @@ from typing import Any, NotRequired
 from pydantic import TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
-from ..envs.episode import assistant_message
 from ..graders import Outcome
 from ..graders.verdict import UNSCORED
 
@@ -51,12 +50,19 @@ class Provenance(TypedDict, total=False):
     sandbox: str | None
 
 
-class Trajectory(TypedDict):
-    format_version: int
+class TaskRecord(TypedDict):
+    """What rebuilds a task under its options, given the salt or source."""
+
     env_id: str
     options: dict[str, Any]
     task_id: str
     digest: str
+    salt_fingerprint: NotRequired[str]
+    source_fingerprint: NotRequired[str]
+
+
+class Trajectory(TaskRecord):
+    format_version: int
     prompt: str
     steps: list[StepRecord]
     verdict: VerdictRecord
@@ -67,8 +73,6 @@ class Trajectory(TypedDict):
     aborted: NotRequired[bool]  # the last step was not played: the episode was ended from outside
     tools: NotRequired[list[dict[str, Any]]]  # under the native protocol
     attachments: NotRequired[list[str]]
-    salt_fingerprint: NotRequired[str]
-    source_fingerprint: NotRequired[str]
     regraded: NotRequired[VerdictRecord]
 
 
@@ -100,13 +104,3 @@ def is_scored(episode: Trajectory) -> bool:
 
 def replies_of(step: StepRecord) -> Iterator[Message]:
     return ({"content": step["observation"], **reply} for reply in step.get("replies", []))
-
-
-def messages_of(episode: Trajectory) -> list[Message]:
-    """The episode as the policy saw it, without its attachments."""
-    system_prompt = episode["provenance"].get("system_prompt")
-    messages: list[Message] = [{"role": "system", "content": system_prompt}] if system_prompt else []
-    messages.append({"role": "user", "content": episode["prompt"]})
-    for step in episode["steps"]:
-        messages += [assistant_message(step["action"]), *replies_of(step)]
-    return messages

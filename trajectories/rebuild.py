@@ -6,7 +6,7 @@ from functools import lru_cache
 from ..envs.env import AssayEnv
 from ..envs.registration import make
 from ..sandbox import Tier
-from .format import Trajectory
+from .format import TaskRecord
 from .record import salt_fingerprint
 from .store import PathLike
 
@@ -22,7 +22,7 @@ class Rebuilder:
         self._salt, self._source, self._tier = salt, source, sandbox
         self._template = lru_cache(maxsize=256)(self._make)
 
-    def reset_to(self, episode: Trajectory) -> AssayEnv:
+    def reset_to(self, episode: TaskRecord) -> AssayEnv:
         """A new env at the start of the episode's task."""
         salted, sourced = "salt_fingerprint" in episode, "source_fingerprint" in episode
         task_id = episode["task_id"]

@@ -16,7 +16,7 @@ from ..envs.vector import AssayVectorEnv
 from ..graders import Verdict
 from ..tasks.hashing import digest_of
 from . import store
-from .format import FORMAT_VERSION, Provenance, StepRecord, Trajectory, VerdictRecord
+from .format import FORMAT_VERSION, Provenance, StepRecord, TaskRecord, Trajectory, VerdictRecord
 
 _LIBRARIES = ("assaygym", "gymnasium", "numpy", "scipy", "h5py", "cadquery-ocp")
 
@@ -49,15 +49,12 @@ class RecordVectorTrajectory(VectorWrapper):
 
 def trajectory_of(env: AssayEnv, provenance: Mapping[str, Any]) -> Trajectory:
     """The env's finished episode. It holds no feedback, and of a salt or source only a fingerprint."""
-    episode, supply = env.episode, env.supply
+    episode = env.episode
     assert episode.verdict
     machine = {"versions": _versions(), "sandbox": sandbox.started_tier(env.tier)}
     trajectory: Trajectory = {
         "format_version": FORMAT_VERSION,
-        "env_id": env.env_id,
-        "options": env.options,
-        "task_id": str(episode.built.id),
-        "digest": episode.built.digest,
+        **task_record(env),
         "prompt": episode.prompt,
         "steps": [_step_record(step) for step in episode.steps],
         "verdict": verdict_record(episode.verdict),
@@ -72,11 +69,22 @@ def trajectory_of(env: AssayEnv, provenance: Mapping[str, Any]) -> Trajectory:
         trajectory["tools"] = episode.rules.tool_schemas()
     if attachments := env.task.public.attachments:
         trajectory["attachments"] = [attachment.name for attachment in attachments]
-    if supply.salt:
-        trajectory["salt_fingerprint"] = salt_fingerprint(supply.salt)
-    if supply.source_fingerprint:
-        trajectory["source_fingerprint"] = supply.source_fingerprint
     return trajectory
+
+
+def task_record(env: AssayEnv) -> TaskRecord:
+    built, supply = env.episode.built, env.supply
+    record: TaskRecord = {
+        "env_id": env.env_id,
+        "options": env.options,
+        "task_id": str(built.id),
+        "digest": built.digest,
+    }
+    if supply.salt:
+        record["salt_fingerprint"] = salt_fingerprint(supply.salt)
+    if supply.source_fingerprint:
+        record["source_fingerprint"] = supply.source_fingerprint
+    return record
 
 
 def verdict_record(verdict: Verdict) -> VerdictRecord:

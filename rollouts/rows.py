@@ -1,0 +1,35 @@
+"""Tasks as a trainer's rows. Each carries what rebuilds its task, so a reward function needs no options of its own."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..envs.env import AssayEnv
+from ..envs.selection import scheduled, select
+from ..trajectories.rebuild import Rebuilder
+from ..trajectories.record import task_record
+
+
+def started(env: str | Sequence[str], count: int | None, seed: int, options: dict[str, Any]) -> Iterator[AssayEnv]:
+    """An env at the start of each scheduled task in turn."""
+    for made in select(env, **options):
+        for task_id in scheduled(made, count, seed):
+            made.reset(options={"task": task_id})
+            if made.task.public.attachments:
+                raise ValueError(f"{task_id} has a picture or a PDF, and these rows hold text only")
+            yield made
+
+
+def handle_of(env: AssayEnv) -> str:
+    """JSON text, so that a table keeps one type for it. It holds no reference, salt or source."""
+    tools = {tool.name: tool.parameter for tool in env.episode.rules.tools.values()}
+    return json.dumps({**task_record(env), "tools": tools})
+
+
+def graded(rebuilder: Rebuilder, handle: str, reply: Any) -> tuple[float, dict[str, Any]]:
+    """The reward and the verdict of a one-step task's reply."""
+    env = rebuilder.reset_to(json.loads(handle))
+    if not env.episode.rules.one_step:
+        raise ValueError("this row is of a multi-turn task, and one reply cannot be graded alone; use max_turns=1")
+    _, reward, _, _, info = env.step(reply)
+    return reward, info

@@ -1,0 +1,34 @@
+"""For verl: dataset rows and `compute_score`. verl loads this file by its path, so its imports are absolute."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from assaygym.rollouts.rows import graded, handle_of, started
+from assaygym.trajectories.rebuild import Rebuilder
+
+_rebuilder = lru_cache(maxsize=8)(Rebuilder)
+
+
+def task_rows(
+    env: str | Sequence[str], count: int | None = None, *, seed: int = 0, **options: Any
+) -> list[dict[str, Any]]:
+    """One-step rows, ready for Parquet. The `ground_truth` rebuilds the task, and holds no answer."""
+    return [
+        {
+            "data_source": made.episode.built.id.family,
+            "prompt": made.messages(),
+            "reward_model": {"style": "rule", "ground_truth": handle_of(made)},
+            "extra_info": {"index": index, "task_id": str(made.episode.built.id), "split": made.episode.built.split},
+        }
+        for index, made in enumerate(started(env, count, seed, {"max_turns": 1, **options}))
+    ]
+
+
+def compute_score(
+    data_source: str, solution_str: str, ground_truth: str, extra_info: object = None, **kwargs: Any
+) -> dict[str, float]:
+    """`salt`, `source` and `sandbox` come through `reward_kwargs`. verl cannot mask a row, so our own faults raise."""
+    rebuilder = _rebuilder(kwargs.get("salt"), kwargs.get("source"), kwargs.get("sandbox", "auto"))
+    reward, info = graded(rebuilder, ground_truth, solution_str)
+    return {"score": reward, "acc": float(info["success"]), "partial_score": info["score"]}

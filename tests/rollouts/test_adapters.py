@@ -1,0 +1,71 @@
+import importlib.util
+import inspect
+import subprocess
+import sys
+
+import gymnasium as gym
+import pytest
+
+import assaygym
+from assaygym import sandbox
+from assaygym.rollouts import trl, verl
+
+
+def solution(row_task_id, **options):
+    env = gym.make(row_task_id.split(":")[0], **options)
+    env.reset(options={"task": row_task_id})
+    return env.solution()
+
+
+@pytest.fixture
+def break_sandbox(monkeypatch):
+    def broken(*args):
+        raise assaygym.SandboxError("it cannot start")
+
+    return lambda: monkeypatch.setattr(sandbox, "run", broken)
+
+
+def test_trls_reward_function_grades_strings_and_messages_and_masks_our_faults(break_sandbox):
+    (row,) = trl.task_rows("bam/gas-volume-v0", 1, salt="ours")
+    (program,) = solution(row["task_id"], salt="ours", max_turns=1)
+    reward = trl.reward_function(salt="ours")
+    completions = [program, [{"role": "assistant", "content": program}], "no idea"]
+    columns = {"task": [row["task"]] * 3, "task_id": [row["task_id"]] * 3, "trainer_state": None}
+    assert reward(prompts=[row["prompt"]] * 3, completions=completions, **columns) == [1.0, 1.0, 0.0]
+    break_sandbox()
+    with pytest.warns(UserWarning, match="unscored"):
+        assert reward(prompts=None, completions=completions, **columns) == [None, None, 0.0]
+
+
+def test_a_trl_environment_has_its_tasks_tools_and_is_reused():
+    (row,) = trl.task_rows("biogas/underspecified-v0", 1, multi_turn=True)
+    rollout = trl.environment_factory([row])()
+    public = [name for name, _ in inspect.getmembers(type(rollout), inspect.isfunction) if not name.startswith("_")]
+    assert public == ["ask", "get_reward", "python", "reset", "submit"]
+    program = solution(row["task_id"])[-1].removeprefix("```python").removesuffix("```")
+    for first, reward in ((program, 1.0), ("pass", 0.0)):
+        assert rollout.reset(**row) is None
+        assert (rollout.python("6 * 7"), rollout.get_reward()) == ("42\n", 0.0)
+        rollout.submit(code=first)
+        assert (rollout.submit(code=program), rollout.get_reward()) == ("The episode has ended.", reward)
+
+
+def test_verl_loads_compute_score_by_path_and_our_faults_raise(break_sandbox):
+    spec = importlib.util.spec_from_file_location("custom_module", verl.__file__)
+    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    (row,) = verl.task_rows("stem/bonnor-ebert-v0", 1, level=2)
+
+    def score(reply):
+        return module.compute_score(row["data_source"], reply, row["reward_model"]["ground_truth"], row["extra_info"])
+
+    assert score(solution(row["extra_info"]["task_id"])[-1]) == {"score": 1.0, "acc": 1.0, "partial_score": 1.0}
+    assert score("```python\nraise SystemExit\n```") == {"score": 0.0, "acc": 0.0, "partial_score": 0.0}
+    break_sandbox()
+    with pytest.raises(assaygym.SandboxError):
+        score("```python\npass\n```")
+
+
+def test_no_adapter_imports_its_framework():
+    program = "import sys, assaygym.cli.main, assaygym.rollouts.trl, assaygym.rollouts.verl; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert not {"trl", "datasets", "verl", "inspect_ai", "ray", "openai", "torch"} & set(loaded)
