@@ -127,7 +127,7 @@ class Attempt:
         collected, note = None, ""
         if self._limit_met:
             ending = self._limit_met
-        elif exit_code == -signal.SIGKILL and cpu_seconds > limits.seconds:
+        elif cpu_seconds > limits.seconds:
             ending = "time"
         elif self._scratch and self._scratch.is_full():
             ending = "scratch"
@@ -135,6 +135,8 @@ class Attempt:
             ending, note = "crash", f"The interpreter crashed: {signal.strsignal(-exit_code)}."
         elif reported := self._report.ending():
             ending = reported
+            if ending == "scratch" and self._scratch:
+                self._scratch.check_the_disk(self._process)
             collected = self._report.collected() if collects and ending == "ok" else None
         elif exit_code == 0 and not collects and self._report.is_empty():
             ending = "ok"

@@ -4,26 +4,29 @@ import time
 from pathlib import Path
 
 _GRACE_SECONDS = 1
+_LONGEST_GAP_SECONDS = 0.25
 _WALL_FACTOR = 20  # the backstop, for a call that neither runs nor sleeps
 
 
 class Meter:
     def __init__(self, pid: int) -> None:
         self.pid = pid
-        self._started = self._last_look = time.monotonic()
-        self._asleep_seconds = 0.0
+        self._last_look = time.monotonic()
+        self._wall_seconds = self._asleep_seconds = 0.0
 
     def exceeds(self, seconds: float) -> bool:
         """Call this often: time asleep is estimated from how the process is found at each look."""
         now = time.monotonic()
-        if self._is_asleep():
-            # A long gap means that the host was held up, and the call may have been waiting for it to read.
-            self._asleep_seconds += min(now - self._last_look, 0.25)
+        # A long gap means that the host was held up, and the call may have been waiting for it to read.
+        gap = min(now - self._last_look, _LONGEST_GAP_SECONDS)
         self._last_look = now
+        self._wall_seconds += gap
+        if self._is_asleep():
+            self._asleep_seconds += gap
         return (
             self.cpu_seconds() > seconds
             or self._asleep_seconds > seconds + _GRACE_SECONDS
-            or now - self._started > _WALL_FACTOR * (seconds + _GRACE_SECONDS)
+            or self._wall_seconds > _WALL_FACTOR * (seconds + _GRACE_SECONDS)
         )
 
     def cpu_seconds(self) -> float:

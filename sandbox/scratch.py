@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import shutil
 import stat
 from collections.abc import Iterator
 
@@ -13,6 +14,7 @@ from .staging import Stage
 from .workspace import Workspace
 
 _PAGE_BYTES = 4096
+_FULL_DISK_BYTES = 1 << 20
 
 
 class Scratch:
@@ -61,6 +63,12 @@ class Scratch:
             with contextlib.suppress(OSError):
                 held = [os.stat(f"/proc/{pid}/fd/{number}") for number in os.listdir(f"/proc/{pid}/fd")]
                 yield from (status for status in held if status.st_nlink == 0)
+
+    def check_the_disk(self, process: Process) -> None:
+        """A write that failed within the limit is not the program's fault if the host's disk is full."""
+        process.end()  # which frees the files that it had deleted
+        if shutil.disk_usage(self.folder).free < _FULL_DISK_BYTES:
+            raise OSError(errno.ENOSPC, "The disk is full: free some space, or set TMPDIR", self.folder)
 
     def remove(self, process: Process) -> None:
         try:

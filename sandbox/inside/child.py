@@ -52,14 +52,14 @@ def _confine(enclosure: Enclosure, zygote_pid: int, zygote_bytes: int) -> None:
     kernel.die_with_parent()
     if os.getppid() != zygote_pid:
         raise OSError("the zygote has died")
-    most_descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # the flags of an inherited one would outlast the call
     enclosure.prepare()
-    os.closerange(RULESET_FD + 1, most_descriptors)  # the zygote's, and other calls'
+    kernel.close_from(RULESET_FD + 1)  # the zygote's, and other calls'
     program.execute("str(0)\nNone", True, {})  # while waiting, copy the pages that any program writes to
 
     setup: Setup = _receive()
     enclosure.enter(setup)
-    os.closerange(RULESET_FD, most_descriptors)
+    kernel.close_from(RULESET_FD)
     for name in setup["borrowed"]:
         os.close(os.open(name, os.O_RDONLY))  # a file that the sandbox cannot read is no fault of the program
     _limit(resource.RLIMIT_AS, zygote_bytes + setup["memory_bytes"])

@@ -1,7 +1,6 @@
 """The landlock tier: the host's own file system, with nearly all of it out of reach."""
 
 import os
-import resource
 
 from . import habits, kernel, landlock
 from .protocol import WORK, WORK_FD, Plan, Setup
@@ -14,8 +13,6 @@ class Fence:
     def __init__(self, plan: Plan) -> None:
         if not landlock.ABI:
             raise OSError("this kernel has no Landlock (it needs Linux 5.13 or later, with Landlock enabled)")
-        most_descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most_descriptors, most_descriptors))
         readable = {part for path in plan["visible"] for part in landlock.around(path, plan["hidden"])}
         self._rules = [landlock.rule(path, landlock.READ) for path in [*readable, *DEVICES, plan["folder"] + "/shelf"]]
         self._rules.append(landlock.rule(os.devnull, landlock.EDIT))

@@ -11,7 +11,7 @@ _FUNCTIONS = {name: _libc[name] for name in ("capset", "fflush", "fork", "madvis
 
 _PR_SET_PDEATHSIG, _PR_SET_NO_NEW_PRIVS = 1, 38
 _CAPABILITY_VERSION_3 = 0x20080522
-_PIDFD_OPEN = 434  # calls added since Linux 5.1 have one number on all architectures
+_PIDFD_OPEN, _CLOSE_RANGE = 434, 436  # calls added since Linux 5.1 have one number on all architectures
 
 Argument = int | bytes | None
 
@@ -50,6 +50,14 @@ def mount(source: str, target: str, kind: str = "", flags: int = 0, options: str
 def open_process(pid: int) -> int:
     """A descriptor that becomes readable when the process ends. Some builds of Python lack `os.pidfd_open`."""
     return syscall(_PIDFD_OPEN, pid, 0)
+
+
+def close_from(first: int) -> None:
+    """In some builds of Python `os.closerange` tries each number in turn, so it serves only before Linux 5.9."""
+    try:
+        syscall(_CLOSE_RANGE, first, -1, 0)
+    except OSError:
+        os.closerange(first, os.sysconf("SC_OPEN_MAX"))
 
 
 def die_with_parent() -> None:

@@ -15,6 +15,8 @@ from .fence import Fence
 from .protocol import CHANNEL_FD, EXIT, READY, RULESET_FD, WORK_FD, Plan
 from .warm import use_huge_pages, warm
 
+_OPEN_FILES = 16384  # each Landlock rule holds one
+
 
 @dataclass(frozen=True)
 class _Running:
@@ -79,6 +81,8 @@ class _Server:
 def _forget_the_host() -> None:
     """Undoes what a process inherits through exec."""
     os.umask(0o022)
+    ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(ceiling, _OPEN_FILES), ceiling))
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
     for number in signal.valid_signals() - {signal.SIGPIPE, signal.SIGXFSZ}:
         if signal.getsignal(number) == signal.SIG_IGN:

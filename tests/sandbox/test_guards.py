@@ -240,6 +240,12 @@ def test_nothing_survives_a_call(play):
     assert play(look).output == "False False False False\n"
 
 
+def test_the_flags_of_standard_input_do_not_survive_a_call(play):
+    look = "import os; print(os.get_blocking(0))"
+    assert play(f"import os; os.set_blocking(0, False); {look}").output == "False\n"
+    assert [play(look).output for _ in range(2)] == ["True\n"] * 2
+
+
 def _memory_of(pid):
     with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
         for line in Path(f"/proc/{pid}/maps").read_text().splitlines():

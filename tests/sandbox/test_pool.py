@@ -3,6 +3,7 @@
 import platform
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,8 +11,8 @@ from assaygym import sandbox
 from assaygym.sandbox import Call, SandboxError, preflight
 
 NUMBERS = {
-    "x86_64": {"unshare": 272, "mount": 165, "landlock": 444},
-    "aarch64": {"unshare": 97, "mount": 40, "landlock": 444},
+    "x86_64": {"unshare": 272, "mount": 165, "landlock": 444, "close_range": 436},
+    "aarch64": {"unshare": 97, "mount": 40, "landlock": 444, "close_range": 436},
 }
 
 # The host denies itself some system calls, as a container's profile would.
@@ -42,8 +43,8 @@ def test_landlock_is_chosen_where_any_step_of_namespaces_is_denied(host, tier, c
 
 
 @pytest.mark.parametrize("tier", ["namespaces"], indirect=True)
-def test_namespaces_work_without_landlock(host, tier):
-    assert restricted(host, "landlock").line() == "None 42 namespaces"
+def test_namespaces_work_on_a_kernel_too_old_for_landlock(host, tier):
+    assert restricted(host, "landlock", "close_range").line() == "None 42 namespaces"
 
 
 def test_with_no_tier_the_error_gives_both_reasons_and_what_to_do(host, eventually):
@@ -128,3 +129,12 @@ def test_the_guarantees_name_each_tiers_gaps(tier):
     gaps = " ".join(line for line in sandbox.guarantees(tier) if line.startswith("Gap"))
     assert "kernel" in gaps
     assert ("polled" in gaps) == (tier == "landlock")
+
+
+@pytest.mark.parametrize("tier", ["landlock"], indirect=True)
+def test_a_full_disk_is_not_the_programs_fault(tier, monkeypatch):
+    call = Call("raise OSError(28, 'No space left on device')")
+    assert sandbox.run(call, tier=tier).ending == "scratch"
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=0))
+    with pytest.raises(SandboxError, match="disk is full"):
+        sandbox.run(call, tier=tier)
