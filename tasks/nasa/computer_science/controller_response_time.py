@@ -32,7 +32,7 @@ def draw(rng: Draws) -> Case:
         cost_us = round(period_us * rng.decimal(0.1, 0.21, digits=3))
         jitter_us = round(period_us * rng.decimal(0.05, 0.25))
         tasks.append(Job(period_us, cost_us, jitter_us, rng.integer(30, min(cost_us, 400))))
-    deadline_us = 100 * round(tasks[-1].period_us * rng.decimal(0.38, 0.65) / 100)
+    deadline_us = 100 * round(tasks[-1].period_us * rng.decimal(0.4, 0.66) / 100)
     case = Case(tasks=tuple(rng.shuffled(tasks)), deadline_us=deadline_us, clock_mhz=rng.integer(100, 400, step=50))
     answer = solve(case)
     require(answer["largest_cost_us"] > tasks[-1].lock_us, "the logger has no time to run")

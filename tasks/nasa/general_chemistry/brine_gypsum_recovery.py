@@ -30,7 +30,7 @@ def draw(rng: Draws) -> Case:
         sulfate_mmol=rng.decimal(4, 10),
         chloride_mmol=rng.decimal(15, 45, digits=1),
         allowed_saturation=rng.decimal(1, 1.6),
-        allowed_chloride_mmol=rng.integer(80, 180, step=5),
+        allowed_chloride_mmol=rng.integer(75, 170, step=5),
         batch_l=rng.integer(15, 40),
     )
     require_margin(solve(case)["gypsum_concentration_factor"], case.allowed_chloride_mmol / case.chloride_mmol)

@@ -53,7 +53,7 @@ def kinships(pedigree: Pedigree, *, inbred_ancestors: bool = True) -> dict[tuple
 def choice(kinship: dict[tuple[str, str], float]) -> Answer:
     litters = [kinship[DAM, sire] for sire in SIRES]
     best = SIRES[litters.index(min(litters))]
-    pairs = itertools.product([*SIRES, DAM], repeat=2)
+    pairs = itertools.product([*SIRES, DAM], [*SIRES, DAM])
     return {
         "litter_inbreeding": litters,
         "best_sire": best,

@@ -43,7 +43,7 @@ def draw(rng: Draws) -> Case:
         channels=tuple(channels),
         signed=signed,
         bias=round(reach * rng.decimal(0.65, 0.92) - evidence(channels), 2),
-        required_radius=rng.decimal(1.7, 2.9, digits=1),
+        required_radius=rng.decimal(1.8, 3, digits=1),
         rate_hz=rng.integer(10, 200, step=10),
     )
     require_margin(solve(case)["euclidean_radius"], case.required_radius)

@@ -30,7 +30,7 @@ def draw(rng: Draws) -> Case:
     sigmas = tuple(round(flow * rng.decimal(0.01, 0.03, digits=3), 1) for flow in flows)
     case = Case(
         readings=tuple(
-            round(flow + sigma * rng.decimal(-2.7, 2.7), 1) for flow, sigma in zip(flows, sigmas, strict=True)
+            round(flow + sigma * rng.decimal(-2.85, 2.85), 1) for flow, sigma in zip(flows, sigmas, strict=True)
         ),
         sigmas=sigmas,
         correlation=rng.decimal(0.3, 0.7),

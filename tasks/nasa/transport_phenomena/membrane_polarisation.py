@@ -33,7 +33,7 @@ def draw(rng: Draws) -> Case:
         water_permeance=rng.decimal(1.5, 4),
         salt_permeance=rng.decimal(0.2, 0.9),
         film_coefficient=rng.integer(50, 130),
-        allowed_mmol_per_l=rng.decimal(2.4, 4.4, digits=1),
+        allowed_mmol_per_l=rng.decimal(2.1, 4.1, digits=1),
         area_cm2=rng.integer(40, 160),
     )
     require_margin(solve(case)["permeate_mmol_per_l"], case.allowed_mmol_per_l)
