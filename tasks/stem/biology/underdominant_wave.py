@@ -88,7 +88,8 @@ def find_front(case: Case, rtol: float = 1e-8) -> Front:
         ahead, behind = (Front(case, speed).branch(end, [threshold(case)], rtol)[0, 0] for end in (0, 1))
         return ahead - behind
 
-    fastest = 0.65 * math.sqrt(case.heterozygote_cost_percent / 100 / threshold(case))
+    # Over the drawn ranges the speed stays below 0.67·√(a + 2h).
+    fastest = 0.72 * math.sqrt(case.heterozygote_cost_percent / 100 / threshold(case))
     return Front(case, brentq(mismatch, 0, fastest, xtol=rtol / 10))
 
 
