@@ -27,8 +27,10 @@ add_chp also add the unit's own flare, and the gas line to it.
 - builder.add_heating(id, target_temperature, heat_loss_coefficient) adds a heating circuit, in K and kW/K.
 - plant.add_component(Separator(id, separator_type, separation_efficiency)) adds a separator of the type \
 "screw_press", "decanter", "belt_press" or "vibrating_screen".
-- builder.connect(from_id, to_id, type) adds a directed connection of the type "liquid", "gas" or "heat".
-Arguments after the id are optional and can be named. Efficiencies, recoveries and contents are fractions of 1."""
+- builder.connect(from_component, to_component, connection_type) joins two ids by a directed connection of the type \
+"liquid", "gas" or "heat".
+A component's arguments after its id are optional and can be named. Efficiencies, recoveries and contents are \
+fractions of 1."""
 
 _CONVENTIONS = """\
 Conventions:

@@ -47,7 +47,9 @@ class _Mention(NamedTuple):
 
 
 def _plain(text: str) -> str:
-    return " ".join(re.findall(r"[a-z0-9]+", text.casefold().translate(_SPELLING)))
+    """Lower-case words with one space between them. "CHP1" is "chp 1", but "F1" stays whole."""
+    words = " ".join(re.findall(r"[a-z0-9]+", text.casefold().translate(_SPELLING)))
+    return re.sub(r"([a-z]{5}|chp|bhkw|bgaa|sep|tank)(\d)", r"\1 \2", words)
 
 
 def _has(pattern: str, text: str) -> bool:

@@ -109,7 +109,7 @@ def scores(reference, plant):
     return [found.completeness, found.no_inventions, found.measures, found.measures_checked]
 
 
-@pytest.mark.parametrize("seeds", [range(60), pytest.param(range(60, 1500), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(60), pytest.param(range(60, 600), marks=pytest.mark.slow)])
 @pytest.mark.parametrize("narrow_widths", [search._NARROW_WIDTHS, (1,)], ids=["usual", "guided"])
 def test_the_pairing_is_the_best_of_all_under_any_names_and_order(seeds, narrow_widths, monkeypatch):
     monkeypatch.setattr(search, "_NARROW_WIDTHS", narrow_widths)

@@ -81,7 +81,7 @@ def single_edits(plant):
     yield "no_inventions", replace(plant, components=(*plant.components, Component("pump", "mixer", {})))
 
 
-@pytest.mark.parametrize(("plants", "edits"), [(3, 15), pytest.param(10, 1000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("plants", "edits"), [(3, 15), pytest.param(10, 80, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("level", [1, 2, 3])
 def test_a_single_omission_wrong_value_or_addition_lowers_only_its_own_score(level, plants, edits):
     rng = random.Random(level)

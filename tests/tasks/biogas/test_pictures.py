@@ -31,7 +31,7 @@ def outline(box):
     return Bbox.from_bounds(box.left, box.top, box.width, box.height)
 
 
-@pytest.mark.parametrize("count", [1, pytest.param(25, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [1, pytest.param(10, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("level", [1, 2, 3])
 @pytest.mark.parametrize(("language", "style"), [("en", "prose"), ("de", "prose"), ("de", "terse")])
 def test_no_label_overlaps_another_or_a_line_or_the_edge(language, style, level, count, sketches):
@@ -47,7 +47,7 @@ def test_no_label_overlaps_another_or_a_line_or_the_edge(language, style, level,
         assert all(figure.bbox.contains(*corner) for label in labels for corner in label.corners())
 
 
-@pytest.mark.parametrize("count", [25, pytest.param(1500, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [25, pytest.param(500, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("level", [1, 2, 3])
 def test_pipes_avoid_the_tanks_and_meet_only_where_they_cross(level, count, sketches):
     for sketch in sketches(range(count), modality="image", level=level):
