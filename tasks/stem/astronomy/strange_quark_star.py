@@ -133,9 +133,11 @@ def pose_inverse(case: Case, mass_msun: str) -> str:
 
 
 FIELDS = {
-    "mass_msun": Number("the star's gravitational mass, in solar masses"),
-    "radius_km": Number("its circumferential radius, in km"),
-    "maximum_mass_msun": Number("the greatest mass of any static star with this bag constant, in solar masses"),
+    "mass_msun": Number("the star's gravitational mass, in solar masses", relative=3e-4),
+    "radius_km": Number("its circumferential radius, in km", relative=3e-4),
+    "maximum_mass_msun": Number(
+        "the greatest mass of any static star with this bag constant, in solar masses", relative=3e-4
+    ),
     "distance_kpc": Number("the star's distance, in kpc"),
     "flux_w_per_m2": Number("the flare's bolometric flux at Earth, in W/m²"),
 }

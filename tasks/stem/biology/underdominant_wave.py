@@ -88,7 +88,7 @@ def find_front(case: Case, rtol: float = 1e-8) -> Front:
         ahead, behind = (Front(case, speed).branch(end, [threshold(case)], rtol)[0, 0] for end in (0, 1))
         return ahead - behind
 
-    # Over the drawn ranges the speed stays below 0.67·√(a + 2h).
+    # Over the drawn ranges the speed stays below 0.68·√(a + 2h).
     fastest = 0.72 * math.sqrt(case.heterozygote_cost_percent / 100 / threshold(case))
     return Front(case, brentq(mismatch, 0, fastest, xtol=rtol / 10))
 

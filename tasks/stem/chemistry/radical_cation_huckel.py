@@ -151,10 +151,10 @@ def pose_inverse(case: Case, population: str) -> str:
 
 
 FIELDS = {
-    "somo_x": Number("x in the SOMO's self-consistent energy α + xβ"),
+    "somo_x": Number("x in the SOMO's self-consistent energy α + xβ", relative=2e-4),
     "excitation_ev": Number("the SOMO's energy minus that of the highest doubly occupied orbital, in eV"),
-    "nitrogen_population": Number("the number of π electrons on the nitrogen"),
-    "bond_order": Number("Coulson's π bond order of the marked bond"),
+    "nitrogen_population": Number("the number of π electrons on the nitrogen", relative=2e-4),
+    "bond_order": Number("Coulson's π bond order of the marked bond", relative=2e-4),
     "coupling_mt": Number("the proton coupling of greatest magnitude, with its sign, in mT"),
 }
 
