@@ -17,7 +17,7 @@ class Case:
     humidity_percent: int
     leak_slpm: int
     purge_slpm: int
-    line_gauge_kpa: int
+    line_gauge_kpa: float
     line_dew_c: float
     allowed_dew_c: float
     enclosure_m3: Spare[int]

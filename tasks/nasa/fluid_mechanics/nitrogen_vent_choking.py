@@ -16,7 +16,7 @@ GAS_CONSTANT = 296.8
 
 @dataclass(frozen=True)
 class Case:
-    vessel_gauge_kpa: int
+    vessel_gauge_kpa: float
     ambient_kpa: float
     vessel_k: int
     bore_mm: int

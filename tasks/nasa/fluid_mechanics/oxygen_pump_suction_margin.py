@@ -31,7 +31,7 @@ class Case:
 def draw(rng: Draws) -> Case:
     flow = rng.integer(25, 48)
     return Case(
-        ullage_gauge_kpa=rng.integer(110, 190),
+        ullage_gauge_kpa=rng.integer(120, 200),
         barometer_kpa=rng.decimal(92, 102, digits=1),
         vapour_kpa=rng.integer(105, 140),
         density=rng.integer(1120, 1140),
