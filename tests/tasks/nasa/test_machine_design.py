@@ -1,6 +1,7 @@
 import io
 import itertools
 import math
+from collections import Counter
 
 import numpy as np
 from pytest import approx
@@ -74,3 +75,20 @@ def test_crack_life_matches_growing_the_crack_cycle_by_cycle(cases):
         cycles += 1
     assert cycles == approx(answer["life_cycles"], abs=2)
     assert crack_mm == approx(answer["critical_mm"], rel=1e-3)
+
+
+def test_rainflow_counts_equal_the_standards_three_point_procedure_despite_ties():
+    points = transporter_rainflow_damage.reversals(np.random.default_rng(0).integers(0, 12, 600))
+    expected, stack = Counter(), []
+    for point in points:
+        stack.append(point)
+        while len(stack) >= 3 and abs(stack[-1] - stack[-2]) >= abs(stack[-2] - stack[-3]):
+            holds_start = len(stack) == 3
+            expected[frozenset(stack[-3:-1])] += 0.5 if holds_start else 1
+            del stack[-3 : -2 if holds_start else -1]
+    for pair in itertools.pairwise(stack):
+        expected[frozenset(pair)] += 0.5
+    counted = Counter()
+    for *pair, count in transporter_rainflow_damage.rainflow(points):
+        counted[frozenset(pair)] += count
+    assert counted == expected
