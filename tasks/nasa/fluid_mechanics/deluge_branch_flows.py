@@ -99,8 +99,8 @@ def pose(case: Case, level: int) -> str:
         f"{case.efficiency}. Nothing is lost up to the header. Two branches run from it to the open air:\n"
         f"- flame deflector: {deflector}\n"
         f"- tower: {tower}\n"
-        "Each K is in velocity heads of its own pipe, and covers all but wall friction, the jet's kinetic energy "
-        f"included. The roughness ε is {case.roughness_mm} mm; use the Darcy factor from 1/√f = "
+        "Each K is in velocity heads of its own pipe, and includes the jet's kinetic energy; add only wall "
+        f"friction. The roughness ε is {case.roughness_mm} mm; use the Darcy factor from 1/√f = "
         f"−1.8·log₁₀[(ε/(3.7D))^1.11 + 6.9/Re]. The tower needs at least {case.tower_needs_l_per_s} L/s with both "
         f"branches open. g = {GRAVITY} m/s²."
     )
