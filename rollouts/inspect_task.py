@@ -12,14 +12,20 @@ from inspect_ai.tool import ToolInfo
 
 from ..envs.env import AssayEnv, verdict_info
 from ..envs.selection import scheduled, select
+from ..graders import Outcome
 from ..sandbox import SandboxError
 from .hosted import for_chat_api
 
-_CUT_OFF = ("max_tokens", "model_length")
+#: The stop reasons that end an episode with its reply unread.
+_ENDINGS: dict[str, Outcome] = {
+    "max_tokens": "token_limit",
+    "model_length": "token_limit",
+    "content_filter": "provider_error",
+}
 
 
 @task
-def assay(env: str = "assay/mix-v0", episodes: int | None = None, seed: int = 0, **options: Any) -> Task:
+def assay(env: str | list[str] = "assay/mix-v0", episodes: int | None = None, seed: int = 0, **options: Any) -> Task:
     """`episodes` tasks of each env that matches: by default ten, or all of a source's. Options are `gym.make`'s."""
     envs = {made.env_id: made for made in select(env, **options)}
     samples = []
@@ -43,7 +49,7 @@ def _playing(envs: dict[str, AssayEnv]) -> Solver:
                 state.output = await get_model().generate(state.messages, tools)
                 (reply,) = await messages_to_openai([state.output.message])
                 state.messages.append(state.output.message)
-                await to_thread.run_sync(_step, env, reply, state.output.stop_reason in _CUT_OFF)
+                await to_thread.run_sync(_step, env, reply, _ENDINGS.get(state.output.stop_reason))
             verdict = {**verdict_info(env.episode.verdict), "feedback": env.episode.verdict.feedback}
             state.store.set("verdict", {**verdict, "reward": env.episode.steps[-1].reward})
             return state
@@ -53,9 +59,9 @@ def _playing(envs: dict[str, AssayEnv]) -> Solver:
     return play()
 
 
-def _step(env: AssayEnv, reply: object, cut_off: bool) -> None:
+def _step(env: AssayEnv, reply: object, ending: Outcome | None) -> None:
     try:
-        env.abort("token_limit", reply) if cut_off else env.step(reply)
+        env.abort(ending, reply) if ending else env.step(reply)
     except SandboxError:
         return  # the episode has ended, unscored
 
