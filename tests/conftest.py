@@ -43,3 +43,26 @@ def cases():
         pytest.fail(f"{module.__name__} draws again 99 times in 100")
 
     return draw
+
+
+@pytest.fixture
+def hugging_face(monkeypatch, tmp_path):
+    """Their libraries, on one thread, report no usage and cache no dataset. Ask for this before importing them."""
+    monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
+    monkeypatch.setenv("HF_HUB_DISABLE_UPDATE_CHECK", "1")
+    monkeypatch.setenv("HF_UPDATE_DOWNLOAD_COUNTS", "0")
+    monkeypatch.setenv("HF_DATASETS_CACHE", str(tmp_path / "datasets"))
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture
+def tiny_model(hugging_face):
+    """A small random model's config, and a real tokenizer with a chat template that has tools."""
+    from transformers import AutoTokenizer, LlamaConfig
+    from trl.chat_template_utils import qwen2_5_chat_template
+
+    tokenizer = AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+    tokenizer.chat_template = qwen2_5_chat_template
+    sizes = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    tokens = {"pad_token_id": tokenizer.pad_token_id, "eos_token_id": tokenizer.eos_token_id}
+    return LlamaConfig(vocab_size=len(tokenizer), max_position_embeddings=8192, **sizes, **tokens), tokenizer
