@@ -11,7 +11,6 @@ from ...draws import Draws
 from .._family import data_family
 
 Frame = dict[str, str]
-IDLE_CHANNEL = "63"
 
 
 @dataclass(frozen=True)
@@ -20,16 +19,20 @@ class Case:
     fade_chance: float
     allowed_percent: float
     noise_seed: int
-    frame_bytes: Spare[int]
+    idle_channel: int
+    data_bytes: int
+    pass_min: Spare[int]
 
 
 def draw(rng: Draws) -> Case:
     return Case(
-        frames=rng.integer(1400, 2200),
+        frames=rng.integer(1200, 1800),
         fade_chance=rng.decimal(0.006, 0.02, digits=3),
         allowed_percent=rng.decimal(12, 22, digits=1),
         noise_seed=rng.word(),
-        frame_bytes=rng.choice([892, 1115, 1784]),
+        idle_channel=rng.integer(8, 63),
+        data_bytes=rng.integer(400, 2040),
+        pass_min=rng.integer(6, 12),
     )
 
 
@@ -45,24 +48,27 @@ def write(case: Case) -> bytes:
         else:
             rows += [f"{channel},{counters[channel] % 256},1"] * (2 if rng.chance(0.04) else 1)
         if rng.chance(0.1):
-            rows.append(f"{IDLE_CHANNEL},0,1")
+            rows.append(f"{case.idle_channel},0,1")
     data = "\n".join(["channel,counter,crc_ok", *rows, ""]).encode()
-    require_margin(analyse(io.BytesIO(data), case.allowed_percent)["loss_percent"], case.allowed_percent)
+    answer = analyse(io.BytesIO(data), case.idle_channel, case.data_bytes, case.allowed_percent)
+    require_margin(answer["loss_percent"], case.allowed_percent)
     return data
 
 
-def is_usable(frame: Frame) -> bool:
-    return frame["crc_ok"] == "1" and frame["channel"] != IDLE_CHANNEL
+def is_usable(frame: Frame, idle_channel: int) -> bool:
+    return frame["crc_ok"] == "1" and int(frame["channel"]) != idle_channel
 
 
 def advance(previous: int, counter: int) -> int:
     return (counter - previous) % 256
 
 
-def analyse(file: BinaryIO, allowed_percent: float) -> Answer:
+def analyse(file: BinaryIO, idle_channel: int, data_bytes: int, allowed_percent: float) -> Answer:
     latest: dict[str, int] = {}
     steps = []
-    for frame in filter(is_usable, csv.DictReader(io.TextIOWrapper(file))):
+    for frame in csv.DictReader(io.TextIOWrapper(file)):
+        if not is_usable(frame, idle_channel):
+            continue
         channel, counter = frame["channel"], int(frame["counter"])
         steps.append(advance(latest[channel], counter) if channel in latest else 1)
         latest[channel] = counter
@@ -70,7 +76,7 @@ def analyse(file: BinaryIO, allowed_percent: float) -> Answer:
     missing = sum(steps) - received
     loss_percent = 100 * missing / (received + missing)
     return {
-        "received_count": received,
+        "received_bytes": received * data_bytes,
         "missing_count": missing,
         "loss_percent": loss_percent,
         "pass_is_accepted": loss_percent <= allowed_percent,
@@ -78,8 +84,8 @@ def analyse(file: BinaryIO, allowed_percent: float) -> Answer:
 
 
 @mistake("Trusts the counters of frames that failed their checksum.", instead_of=is_usable)
-def trusts_bad_frames(frame: Frame) -> bool:
-    return frame["channel"] != IDLE_CHANNEL
+def trusts_bad_frames(frame: Frame, idle_channel: int) -> bool:
+    return int(frame["channel"]) != idle_channel
 
 
 @mistake("Takes each backward step for a clean wrap, and so misses gaps that straddle one.", instead_of=advance)
@@ -90,23 +96,24 @@ def wrap_hides_gaps(previous: int, counter: int) -> int:
 def pose(case: Case, level: int) -> str:
     problem = (
         "frames.csv lists a pass's telemetry frames in the order received. Each virtual channel has its own 8-bit "
-        f"counter, which rises by one per frame sent and wraps from 255 to 0. Channel {IDLE_CHANNEL} is idle fill and "
-        "is ignored. A frame with crc_ok = 0 counts as never received, and its header means nothing. Frames are "
-        "never reordered and no gap reaches 255 frames, so a good frame that repeats its channel's last good counter "
-        "is a duplicate. Account for each channel from its first good frame to its last. The pass is accepted if at "
-        f"most {case.allowed_percent}% of the frames sent in those spans are missing."
+        f"counter, which rises by one per frame sent and wraps from 255 to 0. Channel {case.idle_channel} is idle "
+        f"fill and is ignored; every other frame carries {case.data_bytes} bytes of data. A frame with crc_ok = 0 "
+        "counts as never received, and its header means nothing. Frames are never reordered and no gap reaches 255 "
+        "frames, so a good frame that repeats its channel's last good counter is a duplicate. Account for each "
+        f"channel from its first good frame to its last. The pass is accepted if at most {case.allowed_percent}% of "
+        "the frames sent in those spans are missing."
     )
     if level == 1:
         return (
             f"{problem}\n\nBetween a channel's successive good frames, d = (counter − previous) mod 256. If d = 0 the "
             "frame is a duplicate; otherwise d − 1 frames are missing. The loss is missing/(received + missing)."
         )
-    return f"{problem}\n\nA frame is {case.frame_bytes} bytes long."
+    return f"{problem}\n\nThe pass lasted {case.pass_min} min."
 
 
 FIELDS = {
-    "received_count": Integer("how many distinct good frames arrived, over all channels but the idle one"),
-    "missing_count": Integer("how many are missing"),
+    "received_bytes": Integer("the bytes of data in the distinct good frames, over all channels but the idle one"),
+    "missing_count": Integer("how many frames are missing"),
     "loss_percent": Number("the share of the frames sent that is missing, in percent"),
     "pass_is_accepted": Boolean("whether the pass is accepted"),
 }

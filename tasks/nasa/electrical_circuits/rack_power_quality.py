@@ -13,11 +13,12 @@ from ...draws import Draws
 from .._family import data_family
 
 Array = NDArray[Any]
-PER_CYCLE = 128
 
 
 @dataclass(frozen=True)
 class Case:
+    per_cycle: int
+    amps_per_volt: float
     samples: int
     peak_v: int
     peak_a: float
@@ -29,8 +30,11 @@ class Case:
 
 
 def draw(rng: Draws) -> Case:
+    per_cycle = rng.integer(96, 200)
     return Case(
-        samples=PER_CYCLE * rng.integer(6, 10) + rng.integer(25, 45),
+        per_cycle=per_cycle,
+        amps_per_volt=rng.decimal(8, 12),
+        samples=per_cycle * rng.integer(6, 10) + rng.integer(25, 45),
         peak_v=rng.integer(160, 178),
         peak_a=rng.decimal(6, 25),
         lag=rng.decimal(0.03, 0.12, digits=3),
@@ -50,13 +54,13 @@ def wave(cycles: Array) -> Array:
 
 def write(case: Case) -> bytes:
     rng = Draws("mains", case.noise_seed)
-    cycles = np.arange(case.samples) / PER_CYCLE + rng.decimal(0, 1)
+    cycles = np.arange(case.samples) / case.per_cycle + rng.decimal(0, 1)
     volts = case.peak_v * wave(cycles) + 0.3 * rng.bell_array(case.samples)
     lagging = wave(cycles - case.lag)
     shape = lagging * (1 - case.peakiness + case.peakiness * np.square(np.square(lagging)))
     amps = case.peak_a * shape + case.offset_a + 0.03 * rng.bell_array(case.samples)
     return "\n".join(
-        ["voltage_v,current_a", *(f"{v:.2f},{a:.3f}" for v, a in zip(volts, amps, strict=True)), ""]
+        ["mains_v,clamp_v", *(f"{v:.2f},{a / case.amps_per_volt:.4f}" for v, a in zip(volts, amps, strict=True)), ""]
     ).encode()
 
 
@@ -68,10 +72,10 @@ def distortion(total_a: float, fundamental_a: float) -> float:
     return math.sqrt(total_a**2 - fundamental_a**2) / fundamental_a
 
 
-def analyse(file: BinaryIO) -> Answer:
-    samples = np.loadtxt(file, delimiter=",", skiprows=1)
-    cycles = len(samples) // PER_CYCLE
-    samples = without_offset(samples[: cycles * PER_CYCLE])
+def analyse(file: BinaryIO, per_cycle: int, amps_per_volt: float) -> Answer:
+    samples = np.loadtxt(file, delimiter=",", skiprows=1) * [1, amps_per_volt]
+    cycles = len(samples) // per_cycle
+    samples = without_offset(samples[: cycles * per_cycle])
     rms_v, rms_a = np.sqrt(np.mean(samples**2, axis=0)).tolist()
     phasor_v, phasor_a = (np.fft.rfft(samples, axis=0)[cycles] * math.sqrt(2) / len(samples)).tolist()
     power_w = float(np.mean(samples[:, 0] * samples[:, 1]))
@@ -95,10 +99,11 @@ def distortion_over_total(total_a: float, fundamental_a: float) -> float:
 
 def pose(case: Case, level: int) -> str:
     problem = (
-        f"mains.csv holds simultaneous samples of the voltage and current of an equipment rack, exactly {PER_CYCLE} "
-        "to a mains cycle. The capture stops partway through a cycle: use as many whole cycles as it holds, counted "
-        "from its first line. The probes have DC offsets, so subtract from each channel its mean over those cycles. "
-        "Count as distortion all of the remaining current that is not at the mains frequency."
+        "mains.csv holds simultaneous samples of the voltage and current of an equipment rack, exactly "
+        f"{case.per_cycle} to a mains cycle. The current was read with a clamp that gives 1 V for "
+        f"{case.amps_per_volt} A. The capture stops partway through a cycle: use as many whole cycles as it holds, "
+        "counted from its first line. The probes have DC offsets, so subtract from each channel its mean over those "
+        "cycles. Count as distortion all of the remaining current that is not at the mains frequency."
     )
     if level == 1:
         return (

@@ -30,7 +30,7 @@ class Case:
 
 def draw(rng: Draws) -> Case:
     return Case(
-        capacity_l=rng.integer(250, 500, step=10),
+        capacity_l=rng.integer(250, 500, step=2),
         loss_g_per_h=rng.integer(60, 260),
         readings=rng.integer(700, 1000),
         refills=rng.integer(3, 8),

@@ -33,8 +33,8 @@ class Case:
 
 def draw(rng: Draws) -> Case:
     return Case(
-        wavelength_nm=rng.choice([532.0, 632.8]),
-        science_nm=rng.integer(350, 900, step=10),
+        wavelength_nm=rng.choice([532.0, 543.5, 594.1, 632.8, 658.0, 1064.0]),
+        science_nm=rng.integer(400, 900, step=50),
         coma=rng.decimal(0.05, 0.2, digits=3),
         astigmatism=rng.decimal(0.03, 0.15, digits=3),
         sag=rng.decimal(0.15, 0.5),

@@ -27,7 +27,7 @@ def test_noise_budget_matches_noise_carried_forward_to_the_output():
 def test_frame_accounting_counts_a_gap_across_the_wrap():
     frames = b"channel,counter,crc_ok\n0,253,1\n1,7,1\n0,254,1\n0,254,1\n63,0,1\n0,90,0\n0,2,1\n1,8,1\n"
     # Channel 0 lacks 255, 0 and 1.
-    assert list(downlink_frame_accounting.analyse(io.BytesIO(frames), 30).values()) == [5, 3, 37.5, False]
+    assert list(downlink_frame_accounting.analyse(io.BytesIO(frames), 63, 100, 30).values()) == [500, 3, 37.5, False]
 
 
 def test_rain_fade_matches_a_decibel_link_budget():

@@ -41,8 +41,8 @@ def test_power_quality_recovers_known_harmonics():
     angle = 2 * np.pi * np.arange(300) / 128
     volts = 100 * 2**0.5 * np.sin(angle) + 5
     amps = 2**0.5 * (4 * np.sin(angle - np.pi / 3) + 3 * np.sin(3 * angle)) - 1
-    file = io.BytesIO("\n".join(["header", *(f"{v},{a}" for v, a in zip(volts, amps, strict=True))]).encode())
-    assert list(rack_power_quality.analyse(file).values()) == approx([200, 0.4, 200 * 3**0.5, 75])
+    file = io.BytesIO("\n".join(["header", *(f"{v},{a / 10}" for v, a in zip(volts, amps, strict=True))]).encode())
+    assert list(rack_power_quality.analyse(file, 128, 10).values()) == approx([200, 0.4, 200 * 3**0.5, 75])
 
 
 def test_holdup_matches_a_simulated_discharge():
