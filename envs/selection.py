@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..tasks import catalogue
-from ..tasks.supply import MissingExtra
+from ..tasks.supply import BadSource, MissingExtra
 from .env import AssayEnv
 from .registration import make
 
@@ -17,6 +17,8 @@ def select(patterns: str | Sequence[str], **options: Any) -> list[AssayEnv]:
         for env_id in env_ids:
             try:
                 envs[env_id] = make(env_id, **options)
+            except BadSource:
+                raise
             except (ValueError, MissingExtra) as refusal:
                 refusals.append(refusal)
         if len(refusals) == len(env_ids):

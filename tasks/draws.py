@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from decimal import Decimal
+from decimal import ROUND_HALF_EVEN, Context, Decimal, localcontext
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 T = TypeVar("T")
+
+_DECIMALS = Context(prec=28, rounding=ROUND_HALF_EVEN)  # whatever context the caller has set
 
 
 class Redraw(Exception):
@@ -41,14 +43,15 @@ class Draws:
 
     def decimal(self, low: float, high: float, digits: int = 2) -> float:
         """A number with at most `digits` decimal places, from low to high inclusive."""
-        first, last = (int(Decimal(repr(bound)).scaleb(digits).to_integral_value()) for bound in (low, high))
+        first, last = (round(Decimal(repr(bound)).scaleb(digits, _DECIMALS)) for bound in (low, high))
         return float(f"{self.integer(first, last)}e{-digits}")
 
     def scientific(self, low: float, high: float, figures: int = 3) -> float:
         """A positive number with `figures` significant figures, spread evenly over the decades from low to high."""
         first, last = Decimal(repr(low)), Decimal(repr(high))
-        value = first * (last / first) ** (Decimal(self.word()) / 2**64)
-        return float(f"{value:.{figures - 1}e}")
+        with localcontext(_DECIMALS):
+            value = first * (last / first) ** (Decimal(self.word()) / 2**64)
+            return float(f"{value:.{figures - 1}e}")
 
     def chance(self, probability: float) -> bool:
         return self.word() < probability * 2**64

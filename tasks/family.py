@@ -60,3 +60,4 @@ class Family:
     load: Callable[[Path], Mapping[str, Entry]] | None = None  # by task name; a ValueError says what is wrong
     source_help: str = ""  # what `source` is, and how to get it
     extra: tuple[str, str] | None = None  # the extra that it needs, and a module of that extra
+    system_libraries: Mapping[str, str] = field(default_factory=dict)  # what it loads on Linux, and Debian's package

@@ -1,12 +1,14 @@
 """The tasks behind one env id under one set of options: which task a seed picks, and whether the options make sense."""
 
+import ctypes
 import importlib.util
 import math
 import os
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +19,15 @@ from .family import SPLITS, Entry, Setup
 from .hashing import digest_of
 from .task_id import TaskId
 
-DEFAULT_MIX = ("bam/*", "biogas/*", "nasa/*", "stem/*")
+DEFAULT_MIX = ("bam/all-v0", "biogas/all-v0", "nasa/all-v0", "stem/all-v0")
 
 
 class MissingExtra(ImportError):
     """An optional dependency is not installed."""
+
+
+class BadSource(ValueError):
+    """A user's source cannot be read."""
 
 
 def require_extra(extra: str, module: str, user: str) -> None:
@@ -106,6 +112,7 @@ class Supply:
 
     def find(self, task: str, level: int | None = None) -> TaskId:
         """The task that an id, or a name within the source, stands for."""
+        task = str(task) if self.source and type(task) is int else task
         if not isinstance(task, str):
             raise ValueError(f"task must be a task id or a name within the source, not {task!r}")
         if self.source and task.partition(":")[0] not in self._families:
@@ -206,6 +213,11 @@ class Supply:
             raise ValueError(f"{name} needs a source: {family.source_help}")
         if family.extra:
             require_extra(*family.extra, user=name)
+        for library, package in family.system_libraries.items():
+            if not _can_load(library):
+                raise MissingExtra(
+                    f"{name} needs the system's {library}; on Debian or Ubuntu: apt-get install {package}"
+                )
         options = all_options(family, task_id)
         named = frozenset(options.keys() & {*self._options, *dict(task_id.options)})
         setup = Setup(task_id.level, options, self.max_turns(name), self._tools, bool(self.source), named)
@@ -222,7 +234,10 @@ class Supply:
     def _load(self, family_id: str) -> Mapping[str, Entry]:
         if family_id not in self._entries:
             loader = catalogue.family(family_id).load
-            self._entries[family_id] = loader(self.source) if loader and self.source else {}
+            try:
+                self._entries[family_id] = loader(self.source) if loader and self.source else {}
+            except ValueError as error:
+                raise BadSource(str(error)) from error
         return self._entries[family_id]
 
     def _owner(self, name: str) -> str:
@@ -236,6 +251,14 @@ class Supply:
         if name not in self._load(family_id):
             raise ValueError(f"the source has no task {name!r} for {family_id}")
         return self._load(family_id)[name]
+
+
+@cache
+def _can_load(library: str) -> bool:
+    try:
+        return sys.platform != "linux" or bool(ctypes.CDLL(library))
+    except OSError:
+        return False
 
 
 def _label(value: object) -> str:

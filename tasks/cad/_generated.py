@@ -13,7 +13,7 @@ from ..family import SPLITS, Family, Options, Setup, Split
 from ..hashing import digest_of
 from ..task import Task
 from ._solids import Pose, Solid, as_json, landmarks
-from ._task import EXTRA, MAX_TURNS, OPTIONS, ChangeOrder, Mistakes, Program, make_task
+from ._task import EXTRA, MAX_TURNS, OPTIONS, SYSTEM_LIBRARIES, ChangeOrder, Mistakes, Program, make_task
 from ._workshop import JobFailed, Part, run_job
 
 P = TypeVar("P")
@@ -65,6 +65,7 @@ def family(
         mixed_in=mixed_in,
         unsolvable=_unsolvable,
         extra=EXTRA,
+        system_libraries=SYSTEM_LIBRARIES,
     )
 
 

@@ -14,6 +14,8 @@ from ._workshop import Part, run_job
 
 OPTIONS = {"inventory": (False, True), "picture": (False, True)}
 EXTRA = ("cad", "cadquery")
+#: OpenCascade links against this, although nothing here draws with it.
+SYSTEM_LIBRARIES = {"libGL.so.1": "libgl1"}
 MAX_TURNS = 10
 
 _PROGRAM = ProgramSpec("a program that defines `edit(shape, value)`", r"(?m)^def[ \t]+edit[ \t]*\(")

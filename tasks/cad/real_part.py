@@ -19,7 +19,7 @@ from ..hashing import digest_of, split_of
 from ..task import Task
 from ._edits import finished, rod, same
 from ._mistakes import wrong_feature
-from ._task import EXTRA, MAX_TURNS, OPTIONS, ChangeOrder, Mistakes, Program, make_task
+from ._task import EXTRA, MAX_TURNS, OPTIONS, SYSTEM_LIBRARIES, ChangeOrder, Mistakes, Program, make_task
 from ._workshop import JobFailed, Part, run_job
 
 if TYPE_CHECKING:
@@ -175,4 +175,5 @@ FAMILY = Family(
     options=OPTIONS,
     source_help="a STEP file of one solid part, or a folder of such files",
     extra=EXTRA,
+    system_libraries=SYSTEM_LIBRARIES,
 )

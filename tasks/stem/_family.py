@@ -86,7 +86,7 @@ class _Problem:
 
         wrong = {}
         for item in mistakes:
-            answer = {**item.work(case), inverse.unknown: truth}
+            answer: Answer = {**item.work(case), inverse.unknown: truth}
             if math.isfinite(slope) and answer[inverse.observed] != observation:
                 # A wrong model also recovers a wrong parameter; one Newton step stands for that.
                 recovered = min(max(truth + (observation - answer[inverse.observed]) / slope, low), high)

@@ -154,3 +154,10 @@ print(ascii(gym.make("assaygym:assay/mix-v0").reset(seed=5)))
         for seed in "12"
     }
     assert [output[:3] for output in outputs] == ["[]\n"]
+
+
+def test_a_glob_leaves_out_what_the_options_rule_out_but_hides_no_bad_source(tmp_path):
+    assert assaygym.task_ids("biogas/*", 1, max_turns=1) == ["biogas/specified-v0:train:1:0"]
+    (tmp_path / "questions.jsonl").write_text("{}")
+    with pytest.raises(ValueError, match="question_id: Field required"):
+        assaygym.task_ids("nasa/*", source=tmp_path / "questions.jsonl")
