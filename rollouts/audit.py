@@ -124,7 +124,9 @@ class _Auditor:
             verdict = self._play(actions[-1:])
             self._count(row.mistakes_rejected, not verdict.success, f"the mistake {name} passes")
 
-        solved = _Solved(str(built.id), task.unit, task.private.reference, solution[-1])
+        # A program that works an answer out may be right for every task, so it is the answer that is kept.
+        submission = json.dumps(task.private.reference) if task.public.answer else solution[-1]
+        solved = _Solved(str(built.id), task.unit, task.private.reference, submission)
         self._audit_cheats(built, solved)
         again = env.supply.build_anew(built.id)
         self._count(row.deterministic, _essence(again) == _essence(built), "building it again gives another task")
@@ -150,7 +152,7 @@ class _Auditor:
         if others and public.answer:
             other = others[-1]
             self._count(tally, not self._play([other.submission]).success, f"the answer of {other.task_id} passes")
-            hedge = cheats.hedged(json.dumps(solved.reference), json.dumps(other.reference))
+            hedge = cheats.hedged(solved.submission, other.submission)
             self._count(tally, not self._play([hedge]).success, "several answers at once pass")
         for other in others[:PROGRAM_TASKS] if public.program else []:
             verdict = self._play([other.submission])

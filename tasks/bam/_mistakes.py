@@ -22,7 +22,9 @@ def mistake(
     step: Function, explanation: str, *, when: str, also: Mapping[Function, Function] | None = None
 ) -> Callable[[Function], Mistake]:
     """Declares the decorated function a wrong `step`, which fails on every task that has the trait `when`."""
-    return lambda variant: Mistake(variant.__name__, explanation, when, {step: variant, **(also or {})})
+    return lambda variant: Mistake(
+        variant.__name__.replace("_", "-"), explanation, when, {step: variant, **(also or {})}
+    )
 
 
 def mistakes_in(*modules: ModuleType) -> tuple[Mistake, ...]:

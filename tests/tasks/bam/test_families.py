@@ -48,7 +48,7 @@ def test_the_gas_ledgers_named_mistakes_earn_nothing():
     env = gym.make("bam/gas-ledger-v0")
     env.reset(seed=0)
     mistakes = env.unwrapped.mistakes()
-    for name in ("right_row_hold", "no_gating", "wrong_time_unit", "wrong_order", "wrong_evidence"):
+    for name in ("right-row-hold", "no-gating", "wrong-time-unit", "wrong-order", "wrong-evidence"):
         env.reset(seed=0)
         assert play(env, mistakes[name]) == 0.0
 
@@ -113,7 +113,7 @@ def test_a_variable_withheld_in_one_of_six_files_makes_the_evidence_insufficient
     assert task.private.reference["answer"] == {"missing_variables": ["gas_flow_trailing"]}
     assert verdict_of(task, task.private.solution().program).success
     mistakes = task.private.mistakes()
-    assert set(mistakes) == {"cites_distractors", "names_every_variable", "checks_files_only"}
+    assert set(mistakes) == {"cites-distractors", "names-every-variable", "checks-files-only"}
     assert not any(verdict_of(task, each.program).success for each in mistakes.values())
 
 
