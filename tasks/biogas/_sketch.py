@@ -8,6 +8,7 @@ import math
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from matplotlib.axes import Axes
@@ -26,7 +27,8 @@ _FONT_PX, _CHARACTER_PX, _LINE_PX = 14, 8.4, 19
 _MARGIN, _PADDING, _ROOF = 24, 9, 18
 _GAP = 120  # between columns
 _ABOVE, _BELOW = 66, 56  # room over a tank for its gas arrow, and under it for pipes
-_LANE = 9
+_LANES = range(18, 55, 3)  # how far from the tanks a pipe may run
+_AMPLE_CLEARANCE = 9
 _FIRST_COLUMNS = {"digester": 0, "post_digester": 1, "separator": 2, "store": 2}
 
 Point = tuple[float, float]
@@ -140,20 +142,38 @@ def _route(pipes: Sequence[Connection], boxes: dict[str, Box]) -> dict[Connectio
         return box.top + box.height * (sharing.index(pipe) + 1) / (len(sharing) + 1)
 
     straight = list(filter(is_straight, pipes))
-    detours = [pipe for pipe in pipes if pipe not in straight]
     # Pipes take their ports in the order in which they arrive from above, and a detour starts from a floor.
     heights = {pipe: boxes[pipe.source].top if pipe in straight else boxes[pipe.source].bottom for pipe in pipes}
     ordered = sorted(pipes, key=lambda pipe: (heights[pipe], boxes[pipe.target].top))
-    paths = {}
-    for pipe in ordered:
+    paths: dict[Connection, list[Point]] = {}
+    for pipe in sorted(ordered, key=lambda pipe: pipe not in straight):
         source, target = boxes[pipe.source], boxes[pipe.target]
         end = (target.left, port(target, pipe, [other for other in ordered if other.target == pipe.target]))
         if pipe in straight:
             leaving = [other for other in ordered if other.source == pipe.source and other in straight]
             paths[pipe] = [(source.right, port(source, pipe, leaving)), end]
         else:
-            paths[pipe] = _detour(source, end, _LANE * (2 + detours.index(pipe)), list(boxes.values()))
+            ways = [_detour(source, end, lane, list(boxes.values())) for lane in _LANES]
+            paths[pipe] = max(ways, key=lambda way: _clearance(way, list(paths.values())))
     return paths
+
+
+def _clearance(way: list[Point], others: list[list[Point]]) -> float:
+    """How near a bend of one pipe comes to another pipe. Where they touch, they would seem to join."""
+    distances = [
+        _distance(complex(*corner), complex(*start), complex(*end))
+        for other in others
+        for corners, line in ((way, other), (other, way))
+        for corner in corners
+        for start, end in pairwise(line)
+        if start != end
+    ]
+    return min([_AMPLE_CLEARANCE, *distances])
+
+
+def _distance(point: complex, start: complex, end: complex) -> float:
+    along = min(1, max(0, ((point - start) / (end - start)).real))
+    return abs(start + along * (end - start) - point)
 
 
 def _detour(source: Box, end: Point, lane: float, boxes: list[Box]) -> list[Point]:
