@@ -84,7 +84,7 @@ def own_mistakes(case: Case) -> Iterator[Mistake]:
     plant = reference_for(design).plant()
     if case.correction:
         explanation = "Keeps a value that a later remark corrects."
-        yield Mistake("misses_correction", explanation, reference_for(case.first_told()).plant())
+        yield Mistake("misses-correction", explanation, reference_for(case.first_told()).plant())
 
     brimful = design
     for tank in (item for item in design.equipment if "height" in item.numbers):
@@ -93,19 +93,19 @@ def own_mistakes(case: Case) -> Iterator[Mistake]:
         )
     if brimful != design:
         explanation = "Takes a tank's whole volume for its liquid volume, whatever its fill level."
-        yield Mistake("ignores_fill_level", explanation, reference_for(brimful).plant())
+        yield Mistake("ignores-fill-level", explanation, reference_for(brimful).plant())
 
     consumer = design.of_role("chp", "upgrading")[0].id
     for store in (item for item in design.equipment if item.is_open):
         line = Connection(f"{store.id}_storage", consumer, "gas")
-        yield Mistake("taps_open_store", "Draws gas from the open store.", with_connections(plant, line))
+        yield Mistake("taps-open-store", "Draws gas from the open store.", with_connections(plant, line))
 
     size = case.surroundings.absent_size
     if case.surroundings.absent == "planned_store":
         last = design.of_role("store")[-1].id
         larger = with_tank(plant, last, {"V_liq": size, "V_gas": size // 4, "T_ad": 293.15})
         piped = with_connections(larger, Connection(last, larger.components[-2].id, "liquid"))
-        yield Mistake("builds_planned_store", "Models a store that is only planned.", piped)
+        yield Mistake("builds-planned-store", "Models a store that is only planned.", piped)
     elif case.surroundings.absent == "retired_chp":
         name = f"B{len(design.of_role('chp')) + 1}"
         added = (
@@ -113,4 +113,4 @@ def own_mistakes(case: Case) -> Iterator[Mistake]:
             Component(f"{name}_flare", "flare", {}),
         )
         larger = Plant((*plant.components, *added), (*plant.connections, Connection(name, added[1].id, "gas")))
-        yield Mistake("builds_retired_chp", "Models a CHP unit that is out of service.", larger)
+        yield Mistake("builds-retired-chp", "Models a CHP unit that is out of service.", larger)

@@ -47,7 +47,7 @@ def common_mistakes(point: DataPoint) -> Iterator[Mistake]:
         lambda key, value: round(value - ZERO_CELSIUS_K, 2) if key.endswith(".T_ad") else value,
     )
     for guess in _with_wrong_values(
-        "guesses_defaults",
+        "guesses-defaults",
         "Takes the builder's defaults for the missing values instead of asking for them.",
         reference,
         lambda key, value: BUILDER_DEFAULTS.get(key.rpartition(".")[2], value) if key in point.missing else value,
@@ -55,15 +55,15 @@ def common_mistakes(point: DataPoint) -> Iterator[Mistake]:
         yield guess._replace(asks=False)
     if pipes and not reference.optional.intersection(pipes):
         kept = tuple(item for item in plant.connections if item != pipes[-1])
-        yield Mistake("omits_pipe", "Leaves out one of the digestate pipes.", replace(plant, connections=kept))
+        yield Mistake("omits-pipe", "Leaves out one of the digestate pipes.", replace(plant, connections=kept))
     if len(tanks) > 1 and (back := Connection(tanks[-1], tanks[0], "liquid")) not in plant.connections:
         explanation = "Adds a return pipe from the last tank to the first, which the plant does not have."
-        yield Mistake("invents_return_pipe", explanation, with_connections(plant, back))
+        yield Mistake("invents-return-pipe", explanation, with_connections(plant, back))
     if tanks:
         explanation = "Models the slurry pit, which is not part of the model, as one more tank."
         pit = with_tank(plant, tanks[0], {"V_liq": 180, "V_gas": 50, "T_ad": 288.15})
         yield Mistake(
-            "models_pit", explanation, with_connections(pit, Connection(pit.components[-2].id, tanks[0], "liquid"))
+            "models-pit", explanation, with_connections(pit, Connection(pit.components[-2].id, tanks[0], "liquid"))
         )
 
     tank_of = {
@@ -72,11 +72,11 @@ def common_mistakes(point: DataPoint) -> Iterator[Mistake]:
     flares = [name for name, kind in kinds.items() if kind == "flare"]
     if flares and tank_of and (line := Connection(next(iter(tank_of)), flares[0], "gas")) not in plant.connections:
         explanation = "Pipes a gas storage straight to the flare, which belongs to the gas consumer."
-        yield Mistake("pipes_gas_to_flare", explanation, with_connections(plant, line))
+        yield Mistake("pipes-gas-to-flare", explanation, with_connections(plant, line))
     direct = tuple(item._replace(source=tank_of.get(item.source, item.source)) for item in plant.connections)
     if any(item.source in tank_of for item in reference.required_connections):
         explanation = "Takes the gas straight from the tanks, and not from their storages."
-        yield Mistake("bypasses_storages", explanation, replace(plant, connections=tuple(dict.fromkeys(direct))))
+        yield Mistake("bypasses-storages", explanation, replace(plant, connections=tuple(dict.fromkeys(direct))))
 
 
 def with_connections(plant: Plant, *connections: Connection) -> Plant:

@@ -101,10 +101,10 @@ def test_a_single_omission_wrong_value_or_addition_lowers_only_its_own_score(lev
         (
             2,
             (4, 8),
-            ["add_heating", "'B2'", "taps_open_store", r"'N\d', 'F\d', 'liquid'"],
-            ["misses_correction", " mm"],
+            ["add_heating", "'B2'", "taps-open-store", r"'N\d', 'F\d', 'liquid'"],
+            ["misses-correction", " mm"],
         ),
-        (3, (8, 12), ["misses_correction", " mm", " MW", "circumference", "roof vol", "freeboard"], []),
+        (3, (8, 12), ["misses-correction", " mm", " MW", "circumference", "roof vol", "freeboard"], []),
     ],
 )
 def test_each_level_has_its_own_features(level, tank_counts, present, absent):

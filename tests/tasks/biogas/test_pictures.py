@@ -86,7 +86,7 @@ def marks_in(image):
 
 @pytest.mark.parametrize(
     ("mistake", "marks"),
-    [(None, []), ("omits_pipe", ["missing"]), ("celsius", ["wrong"]), ("models_pit", ["invented"])],
+    [(None, []), ("omits-pipe", ["missing"]), ("celsius", ["wrong"]), ("models-pit", ["invented"])],
 )
 def test_render_marks_each_kind_of_fault_in_its_own_colour(mistake, marks, play):
     env = gym.make("biogas/specified-v0", render_mode="rgb_array").unwrapped
