@@ -100,8 +100,9 @@ def setting(case: Case, inner: str) -> str:
         f"A plane elastic body occupies the annulus 1 ≤ R ≤ B, with B = {case.outer_radius}. Its stored energy per "
         "undeformed area is the polyconvex function W = (λ1^p + λ2^p)/p + κ·(J − 1)² − ln J, where λ1 and λ2 are the "
         f"principal stretches, J = λ1·λ2, p = {case.exponent} and κ = {case.bulk_stiffness}. Consider radial "
-        f"deformations (R, Θ) → (r(R), Θ) with r′ > 0, r(B) = {case.deformed_outer} and r(1) {inner}. The body takes "
-        "the one among them that has the least total energy. All quantities are dimensionless."
+        f"deformations (R, Θ) → (r(R), Θ) with r′ > 0 and both edges clamped: r(B) = {case.deformed_outer} and "
+        f"r(1) {inner}. With the edges so held, the body takes the one "
+        "among them that has the least total energy. All quantities are dimensionless."
     )
 
 

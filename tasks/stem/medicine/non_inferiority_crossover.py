@@ -130,7 +130,8 @@ def setting(case: Case, switching: str) -> str:
         f"one-sided level of {ALPHA}, with {case.power_percent}% power if the drugs are equally good. Throughout, take "
         "the estimated log hazard ratio as normal, with Schoenfeld's variance of 4 over the number of deaths, and "
         "round no count. A naive trial is sized and tested in the same way, but against M, and has the same crossover, "
-        "accrual and follow-up."
+        "accrual and follow-up. In each trial, the variance takes the number of deaths that its design calls for, "
+        "whatever the true ratio is."
     )
 
 

@@ -4,8 +4,8 @@ import itertools
 from pytest import approx
 
 from assaygym.tasks.nasa.computer_science import (
+    archive_cache_replay,
     controller_response_time,
-    frame_counter_gaps,
     housekeeping_word,
     quality_mask,
     reprocessing_selection,
@@ -23,10 +23,10 @@ def test_quality_mask_reproduces_the_sources_worked_example():
     assert list(quality_mask.FIELDS) == list(expected)
 
 
-def test_frame_gaps_survive_wraps_repeats_and_late_frames():
-    # Channel 0 receives 254, 257, 255, 254 and 261, so lacks 256 and 258 to 260. Channel 1 receives 7 and 9.
-    log = b"channel,counter\n0,254\n1,7\n0,1\n0,255\n0,254\n1,9\n0,5\n"
-    assert list(frame_counter_gaps.analyse(io.BytesIO(log)).values()) == approx([1, 5, 3, 500 / 11])
+def test_cache_replay_renews_on_a_hit_and_misses_on_a_new_version():
+    # In 10 MB: 7 and 8 miss, 7 hits, 9 evicts 8, 7 hits, 8 misses and evicts 9, and the new 7 misses.
+    log = b"granule,version,size_mb\n7,1,4\n8,1,6\n7,1,4\n9,1,3\n7,1,4\n8,1,6\n7,2,5\n"
+    assert list(archive_cache_replay.analyse(io.BytesIO(log), 10, 26).values()) == [2, 24, 25.0, False]
 
 
 def test_housekeeping_word_decodes_bits_written_out_by_hand():
