@@ -8,9 +8,9 @@ import io
 from . import kernel
 
 _STANDARD = (
-    "bisect", "collections", "copy", "csv", "dataclasses", "datetime", "decimal", "fractions", "functools", "glob",
-    "hashlib", "heapq", "itertools", "json", "math", "pathlib", "pprint", "re", "shutil", "statistics", "string",
-    "textwrap", "typing", "warnings",
+    "bisect", "collections", "copy", "csv", "dataclasses", "datetime", "decimal", "encodings.ascii", "fractions",
+    "functools", "glob", "hashlib", "heapq", "itertools", "json", "math", "pathlib", "pprint", "re", "shutil",
+    "statistics", "string", "textwrap", "typing", "warnings",
 )  # fmt: skip
 _SCIPY = ("constants", "integrate", "interpolate", "linalg", "optimize", "signal", "special", "stats")
 _HUGE_PAGE_BYTES = 2 << 20

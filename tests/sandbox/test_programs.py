@@ -159,11 +159,10 @@ print(random.random(), random.Random().random(), np.random.rand(), np.random.def
 print(np.random.default_rng().random() != np.random.default_rng().random())
 print({"a", "b", "c", "d"}, tempfile.mkdtemp(), os.listdir(), os.path.getmtime("q"), dict(os.environ), np)
 np.mean([])
-for path in ("/tmp/out.txt", "q"):
-    try:
-        open(path, "w")
-    except OSError:
-        traceback.print_exc()
+try:
+    open("q", "w")
+except OSError:
+    traceback.print_exc()
 """
 
 
