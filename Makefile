@@ -1,9 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Harbor needs Python 3.12 or later.
+HARBOR_PYTHON ?= $(firstword $(wildcard $(HOME)/.pyenv/versions/3.12*/bin/python) 3.12)
 EXTRAS := cad,models,parquet
 export OPENBLAS_NUM_THREADS := 1
 
-.PHONY: demo test test-slow lint bench constraints
+.PHONY: demo test test-slow lint bench catalogue constraints
 
 demo: .venv/.installed
 	$(BIN)/assay demo
@@ -11,10 +13,20 @@ demo: .venv/.installed
 test: .venv/.installed
 	$(BIN)/pytest -n auto --dist worksteal -q
 
+test-slow: .venv-slow/.installed .venv-harbor/.installed
+	.venv-slow/bin/pytest -m slow -q $(TESTS)
+
 lint: .venv/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	.ci/check-installed
+	$(BIN)/python .ci/catalogue.py --check
+
+bench: .venv/.installed
+	$(BIN)/python -m benchmarks
+
+catalogue: .venv/.installed
+	$(BIN)/python .ci/catalogue.py
 
 constraints: .venv/.installed
 	$(BIN)/uv pip compile -q pyproject.toml --extra $(EXTRAS) --group dev --universal --python-version 3.11 \
@@ -24,4 +36,17 @@ constraints: .venv/.installed
 .venv/.installed: pyproject.toml constraints.txt
 	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/python -m pip install -q uv; }
 	$(BIN)/uv pip install -q --python $(BIN)/python --compile-bytecode -c constraints.txt -e ".[$(EXTRAS)]" --group dev
+	touch $@
+
+# pip installs torch, so that its settings can choose a CPU build.
+.venv-slow/.installed: pyproject.toml | .venv/.installed
+	test -x .venv-slow/bin/pip || $(PYTHON) -m venv .venv-slow
+	.venv-slow/bin/pip install -q torch==2.13.0
+	$(BIN)/uv pip install -q --python .venv-slow/bin/python --compile-bytecode \
+		-e ".[$(EXTRAS),ray,trl,inspect]" --group slow
+	touch $@
+
+.venv-harbor/.installed: | .venv/.installed
+	$(BIN)/uv venv -q --allow-existing --python $(HARBOR_PYTHON) .venv-harbor
+	$(BIN)/uv pip install -q --python .venv-harbor/bin/python harbor==0.25.0
 	touch $@
