@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ...graders.solid import Probe
 from ..draws import Draws
 from ._draw import distinct, like_sizes, resizing
-from ._edits import faces_around, finished
+from ._edits import faces_around, finished, same
 from ._generated import Case, Design, family
 from ._mistakes import wrong_feature
 from ._solids import Box, Cut, Fuse, Rod, Solid
@@ -154,6 +154,8 @@ def slab_on_one_side(inner_faces: list[cq.Face], narrowing: float) -> list[cq.So
 
 
 def edit(shape: cq.Solid, value: float) -> cq.Shape:
+    if same(value, GAP):
+        return shape
     faces = faces_around(shape, PIN_DIAMETER)
     across = faces[0].normalAt()
     inner_faces = sorted(faces, key=lambda face: face.Center().dot(across))[1:3]

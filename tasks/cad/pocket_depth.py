@@ -160,6 +160,8 @@ def filling_over_channel(shape: cq.Shape, floor: cq.Face, rise: float) -> cq.Sha
 
 
 def edit(shape: cq.Solid, value: float) -> cq.Shape:
+    if same(value, DEPTH):
+        return shape
     floor = min(faces_around(shape, DRAIN_DIAMETER), key=lambda face: face.Area())
     rise = DEPTH - value
     return finished(shape.fuse(filling(shape, floor, rise)) if rise > 0 else shape.cut(layer(floor, rise)))
