@@ -71,7 +71,8 @@ def _read(pid, name):
 
 # The sandbox alone, without the time that Gymnasium takes to import.
 PRELUDE = f"""
-import os, sys, types
+import os, signal, sys, types
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
 sys.modules["assaygym"] = types.ModuleType("assaygym")
 sys.modules["assaygym"].__path__ = [{str(Path(sandbox.__file__).parent.parent)!r}]
 from assaygym.sandbox import *
