@@ -1,5 +1,6 @@
 """For TRL's GRPOTrainer: a task dataset, a reward function, and an `environment_factory` for multi-turn tool use."""
 
+import asyncio
 import json
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -75,11 +76,15 @@ def environment_factory(
 
 
 class _Rollout:
-    """TRL makes a tool of every other public method, and reads its schema from the hints and the docstring."""
+    """TRL makes a tool of every other public method, and reads its schema from the hints and the docstring.
+
+    Tools are coroutines, because TRL runs those of a batch together, and plain functions one after another.
+    """
 
     def __init__(self, rebuilder: Rebuilder) -> None:
         self._rebuilder = rebuilder
         self._env: AssayEnv | None = None
+        self._in_order = asyncio.Lock()
 
     def reset(self, task: str, **_: Any) -> None:
         self._env = self._rebuilder.reset_to(json.loads(task))
@@ -88,76 +93,80 @@ class _Rollout:
         assert self._env
         return self._env.episode.steps[-1].reward if self._env.episode.verdict else 0.0
 
-    def _call(self, name: str, **arguments: Any) -> str:
+    async def _call(self, name: str, **arguments: Any) -> str:
+        async with self._in_order:
+            return await asyncio.to_thread(self._step, tagged_call(name, arguments))
+
+    def _step(self, action: str) -> str:
         """Each call is a turn. TRL has no signal for the end, so later calls are answered and change nothing."""
         assert self._env
         if self._env.episode.verdict is None:
             try:
-                return self._env.step(tagged_call(name, arguments))[0]
+                return self._env.step(action)[0]
             except SandboxError as error:
                 warnings.warn(f"a rollout is unscored: {error}", stacklevel=1)
         return "The episode has ended."
 
 
 class _RunsPython(_Rollout):
-    def python(self, code: str) -> str:
+    async def python(self, code: str) -> str:
         """Runs a Python program in a fresh interpreter and returns its output.
 
         Args:
             code: A complete Python program.
         """
-        return self._call("python", code=code)
+        return await self._call("python", code=code)
 
 
 class _Tests(_Rollout):
-    def test(self, code: str) -> str:
+    async def test(self, code: str) -> str:
         """Tries a program on the nominal value only, and reports the result.
 
         Args:
             code: A complete Python program.
         """
-        return self._call("test", code=code)
+        return await self._call("test", code=code)
 
 
 class _Asks(_Rollout):
-    def ask(self, questions: list[str]) -> str:
+    async def ask(self, questions: list[str]) -> str:
         """Asks for facts that the description leaves out.
 
         Args:
             questions: Field keys or plain questions.
         """
-        return self._call("ask", questions=questions)
+        return await self._call("ask", questions=questions)
 
 
 class _SubmitsAnswer(_Rollout):
-    def submit(self, answer: dict) -> str:  # type: ignore[type-arg]
+    async def submit(self, answer: dict) -> str:  # type: ignore[type-arg]
         """Submits the answer, and ends the episode. Only a submitted answer counts.
 
         Args:
             answer: The JSON object that the task asks for.
         """
-        return self._call("submit", answer=answer)
+        return await self._call("submit", answer=answer)
 
 
 class _SubmitsCode(_Rollout):
-    def submit(self, code: str) -> str:
+    async def submit(self, code: str) -> str:
         """Submits the program, and ends the episode. Only a submitted program counts.
 
         Args:
             code: The complete Python program that the task asks for.
         """
-        return self._call("submit", code=code)
+        return await self._call("submit", code=code)
 
 
 class _SubmitsEither(_Rollout):
-    def submit(self, answer: dict | None = None, code: str | None = None) -> str:  # type: ignore[type-arg]
+    async def submit(self, answer: dict | None = None, code: str | None = None) -> str:  # type: ignore[type-arg]
         """Submits the answer or the program, and ends the episode. Only a submission counts.
 
         Args:
             answer: The JSON object, if the task asks for one.
             code: The complete Python program, if the task asks for one.
         """
-        return self._call("submit", **({"answer": answer} if code is None else {"code": code}))
+        return await self._call("submit", **({"answer": answer} if code is None else {"code": code}))
 
 
 _TOOLS: Mapping[tuple[str, str], type[_Rollout]] = {

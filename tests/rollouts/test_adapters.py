@@ -1,3 +1,4 @@
+import asyncio
 import importlib.util
 import inspect
 import subprocess
@@ -43,11 +44,17 @@ def test_a_trl_environment_has_its_tasks_tools_and_is_reused():
     public = [name for name, _ in inspect.getmembers(type(rollout), inspect.isfunction) if not name.startswith("_")]
     assert public == ["ask", "get_reward", "python", "reset", "submit"]
     program = solution(row["task_id"])[-1].removeprefix("```python").removesuffix("```")
+
+    async def in_one_reply(*programs):
+        return await asyncio.gather(*(rollout.submit(code=code) for code in programs))
+
+    loop = asyncio.Runner()
     for first, reward in ((program, 1.0), ("pass", 0.0)):
         assert rollout.reset(**row) is None
-        assert (rollout.python("6 * 7"), rollout.get_reward()) == ("42\n", 0.0)
-        rollout.submit(code=first)
-        assert (rollout.submit(code=program), rollout.get_reward()) == ("The episode has ended.", reward)
+        assert (loop.run(rollout.python("6 * 7")), rollout.get_reward()) == ("42\n", 0.0)
+        assert loop.run(in_one_reply(first, program)) == ["Submitted.", "The episode has ended."]
+        assert rollout.get_reward() == reward
+    loop.close()
 
 
 def test_verl_loads_compute_score_by_path_and_our_faults_raise(break_sandbox):
