@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..envs.replies import ToolCall, content_text, python_blocks, visible_text
+from .columns import loadable
 from .conversation import reasoning_of
 from .format import StepRecord, Trajectory, replies_of
 from .proposals import calls_in
@@ -39,7 +40,7 @@ def _agent_step(step: StepRecord, number: int, strip_reasoning: bool) -> dict[st
         entry = {
             "tool_call_id": result["source_call_id"],
             "function_name": call.name,
-            "arguments": call.arguments or {},
+            "arguments": {name: loadable(value) for name, value in (call.arguments or {}).items()},
         }
         record.setdefault("tool_calls", []).append(entry)
     return record | ({"observation": {"results": results}} if results else {})

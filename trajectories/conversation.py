@@ -4,7 +4,8 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from ..envs.replies import Action, content_text, visible_text
+from ..envs.replies import Action, ToolCall, content_text, visible_text
+from .columns import loadable
 from .format import Message, Trajectory, VerdictRecord, replies_of
 from .proposals import calls_in
 
@@ -26,7 +27,9 @@ class Conversation:
     def spoken(self) -> list[Any]:
         """What the assistant said in each turn, without the calls' ids, which differ by chance."""
         said = [turn[0] for turn in self.turns]
-        return [[item["content"], *(call["function"] for call in item.get("tool_calls", []))] for item in said]
+        return [
+            [item["content"], *(json.dumps(call["function"]) for call in item.get("tool_calls", []))] for item in said
+        ]
 
 
 def conversation_of(episode: Trajectory, strip_reasoning: bool) -> Conversation:
@@ -38,11 +41,7 @@ def conversation_of(episode: Trajectory, strip_reasoning: bool) -> Conversation:
         action = step["action"]
         said: Message = {"role": "assistant", "content": visible_text(action) if strip_reasoning else _full(action)}
         if isinstance(action, dict) and isinstance(action.get("tool_calls"), list) and action["tool_calls"]:
-            said["tool_calls"] = [
-                {"id": call.id or "", "type": "function", "function": {"name": call.name, "arguments": arguments}}
-                for call in calls_in(step)
-                for arguments in [json.dumps(call.arguments or {}, ensure_ascii=False)]
-            ]
+            said["tool_calls"] = [_call(call) for call in calls_in(step)]
         turns.append([said, *(_reply(reply) for reply in replies_of(step))])
     del turns[-1][1:]
     verdict = episode.get("regraded", episode["verdict"])
@@ -58,6 +57,12 @@ def reasoning_of(action: Action) -> str:
 def _full(action: Action) -> str:
     reasoning = reasoning_of(action)
     return f"<think>{reasoning}</think>" * bool(reasoning) + content_text(action)
+
+
+def _call(call: ToolCall) -> dict[str, Any]:
+    """Chat templates take the arguments as an object, and would quote OpenAI's JSON text a second time."""
+    arguments = {name: loadable(value) for name, value in (call.arguments or {}).items()}
+    return {"id": call.id or "", "type": "function", "function": {"name": call.name, "arguments": arguments}}
 
 
 def _reply(reply: Message) -> Message:

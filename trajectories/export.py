@@ -14,9 +14,10 @@ from ..tasks.supply import require_choice
 from ..tasks.task_id import TaskId
 from . import store
 from .atif import atif_of
+from .columns import Shapes
 from .conversation import Conversation, conversation_of
 from .format import Message, Trajectory, is_scored
-from .output import refuse_to_overwrite, replacing
+from .output import refuse_to_overwrite, replacing, require_json_lines
 from .pairs import Pair, pairs_of
 from .rebuild import Rebuilder
 from .spool import spool
@@ -55,8 +56,9 @@ def export(
     if max_pairs is not None and max_pairs < 1:
         raise ValueError(f"max_pairs must be at least 1, not {max_pairs}")
     out, paths, result = Path(out), store.listed(paths), Exported()
+    require_json_lines(out)
     refuse_to_overwrite(out, force, inputs=paths)
-    tables = ("CREATE TABLE episodes (task, identity UNIQUE, line)", "CREATE TABLE rows (identity UNIQUE, calls, line)")
+    tables = ("CREATE TABLE episodes (task, identity UNIQUE, line)", "CREATE TABLE rows (identity UNIQUE, leads, line)")
     with spool(*tables) as database:
         episodes = _eligible(paths, format, allow_held_out, result)
         if format in ("dpo", "reward"):
@@ -68,20 +70,19 @@ def export(
             rows = _pair_rows(pairs, result)
         else:
             rows = (_episode_row(episode, format, strip_reasoning) for episode in episodes)
+        shapes = Shapes()
         for identity, row in rows:
             # Arrow refuses lone surrogates.
             line = json.dumps(row, ensure_ascii=False).encode(errors="replace")
-            added = database.execute(
-                "INSERT OR IGNORE INTO rows VALUES (?, ?, ?)", (identity, b'"tool_calls": [' in line, line)
-            ).rowcount
+            insert = "INSERT OR IGNORE INTO rows VALUES (?, ?, ?)"
+            added = database.execute(insert, (identity, shapes.add(row), line)).rowcount
             result.rows += added
             result.left_out.update(["duplicate"] * (not added))
         if not result.rows:
             reasons = "".join(f"; {count} left out as {reason}" for reason, count in result.left_out.items())
             need = "a task with both a success and a failure, or a named mistake" if format in ("dpo", "reward") else ""
             raise ValueError(f"there is nothing to export as {format}{f', which needs {need}' * bool(need)}{reasons}")
-        # `datasets` takes its columns from the first rows, so those with the most fields come first.
-        queries = (database.execute("SELECT line FROM rows WHERE calls = ?", (calls,)) for calls in (1, 0))
+        queries = (database.execute("SELECT line FROM rows WHERE leads = ?", (leads,)) for leads in (1, 0))
         _write((line for query in queries for (line,) in query), out, as_folder=format == "atif" and not out.suffix)
     return result
 

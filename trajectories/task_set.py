@@ -16,9 +16,11 @@ from .task_folder import write_files
 
 MANIFEST = "SHA256SUMS"
 _ROWS_AT_ONCE = 256
+#: `datasets` caches a folder by its name and its card, so the card must change whenever the table does.
 _CARD = """---
 configs:
 - config_name: default
+  description: The table's SHA-256 is {digest}.
   data_files:
   - split: {split}
     path: {table}
@@ -51,12 +53,13 @@ def export_tasks(
     for stale in _read_manifest(folder) if (folder / MANIFEST).exists() else []:
         (folder / stale).unlink(missing_ok=True)
 
-    written = {f"tasks.{format}", "README.md"}
+    table = f"tasks.{format}"
+    written = {table, "README.md"}
     rows = (_row(made, task_id, folder, private, written) for made, task_ids in schedules for task_id in task_ids)
-    total = (_write_parquet if format == "parquet" else _write_json_lines)(rows, folder / f"tasks.{format}")
+    total = (_write_parquet if format == "parquet" else _write_json_lines)(rows, folder / table)
     halves = "with their references: keep this folder from the solver" if private else "public halves only"
     split = envs[0].supply.split.replace("all", "tasks")  # `datasets` reserves the name "all"
-    card = _CARD.format(split=split, table=f"tasks.{format}", halves=halves, manifest=MANIFEST)
+    card = _CARD.format(split=split, table=table, digest=_sha256(folder / table), halves=halves, manifest=MANIFEST)
     (folder / "README.md").write_text(card, encoding="utf-8")
     lines = [f"{_sha256(folder / name)}  {name}\n" for name in sorted(written)]
     (folder / MANIFEST).write_text("".join(lines), encoding="utf-8")
