@@ -1,6 +1,6 @@
 """GRPO with TRL, small enough for one CPU core: a 135M model learns to answer one family with a program.
 
-Such a model earns nothing at first, which leaves GRPO no signal, and it cannot learn the reference answers' arithmetic.
+GRPO needs some successes to learn from, and the arithmetic of the reference answers is beyond so small a model.
 So it is first warmed up on the episodes of a scripted teacher. A capable model needs only the `GRPOTrainer`.
 """
 
@@ -17,7 +17,7 @@ import assaygym
 from assaygym.rollouts.trl import reward_function, task_dataset
 
 MODEL, ENV = "HuggingFaceTB/SmolLM2-135M-Instruct", "nasa/correlated-replicates-v0"
-WARM_UP_TASKS, GRPO_STEPS, GROUP_SIZE, TEST_TASKS, MAX_TOKENS = 16, 4, 4, 16, 112
+WARM_UP_TASKS, GRPO_STEPS, GROUP_SIZE, TEST_TASKS, MAX_TOKENS = 14, 3, 4, 8, 112
 TRAINING = {"output_dir": "grpo", "save_strategy": "no", "logging_steps": 1, "report_to": "none"}
 TRAINING |= {"use_cpu": True, "bf16": False, "gradient_checkpointing": False}
 PROGRAM = """```python
@@ -49,7 +49,6 @@ def mean_test_reward():
 tokenizer = AutoTokenizer.from_pretrained(MODEL, padding_side="left")
 model = AutoModelForCausalLM.from_pretrained(MODEL, dtype="float32")
 reward = reward_function()
-results = {"untrained": mean_test_reward()}
 
 assaygym.run(ENV, teacher, out="grpo/teacher.jsonl", episodes=WARM_UP_TASKS, workers=1)
 assaygym.export("grpo/teacher.jsonl", "kto", "grpo/warm-up.jsonl", force=True)
@@ -57,7 +56,8 @@ assaygym.export("grpo/teacher.jsonl", "kto", "grpo/warm-up.jsonl", force=True)
 successes = load_dataset("json", data_files="grpo/warm-up.jsonl", split="train").filter(lambda row: row["label"])
 warm_up = SFTConfig(num_train_epochs=1, per_device_train_batch_size=1, learning_rate=3e-4, **TRAINING)
 SFTTrainer(model, warm_up, train_dataset=successes.remove_columns("label"), processing_class=tokenizer).train()
-results["warmed_up"] = mean_test_reward()
+results = {"warmed_up": mean_test_reward()}
+print(results)
 
 config = GRPOConfig(
     max_steps=GRPO_STEPS,

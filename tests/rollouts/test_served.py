@@ -1,4 +1,3 @@
-import json
 import runpy
 import socket
 import subprocess
@@ -60,6 +59,8 @@ def test_assay_run_drives_a_real_model_and_its_episodes_replay(real_server, tmp_
     assert [episode["verdict"]["outcome"] for episode in cut_off] == ["token_limit"] * 2
     assert [episode["provenance"]["usage"]["output_tokens"] for episode in cut_off] == [4, 4]
 
-    played = run("long.jsonl", "--episodes", "2", "--max-tokens", "200", "--max-turns", "2", "--system", "Be brief.")
-    assert all(episode["steps"][0]["action"] for episode in played)
-    assert any(len(episode["steps"]) > 1 or not episode.get("aborted") for episode in played), json.dumps(played)
+    # So small a model seldom ends a reply by itself.
+    flags = "--max-tokens", "100", "--sampling", 'stop=[".", ":", "\\n"]', "--max-turns", "2", "--system", "Be brief."
+    (played,) = run("long.jsonl", "--episodes", "1", *flags)
+    assert played["verdict"]["outcome"] == "turn_limit"
+    assert [bool(step["action"]) for step in played["steps"]] == [True, True]
