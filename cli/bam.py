@@ -12,7 +12,7 @@ from ..tasks.bam import introductory_examples, score_predictions
 from .console import note, refuse_to_overwrite, say_json, say_table, with_progress
 from .flags import Force, Json, Salt, Seed, Source
 
-app = typer.Typer(help="Score predictions on welding tasks, and write introductory examples.", no_args_is_help=True)
+app = typer.Typer(help="Score predictions on welding tasks, and write introductory examples.")
 
 _MEASURES = ("tasks", "task_success", "field_accuracy", "status_accuracy", "evidence_accuracy", "invalid_or_missing")
 

@@ -13,7 +13,7 @@ from ..trajectories.output import as_cell, replacing
 from .console import note, refuse_to_overwrite, say, say_json, say_table
 from .flags import Force, Json, Salt, Seed, key_and_value
 
-app = typer.Typer(help="Write, check and score biogas data points in PyADM1ODE's format.", no_args_is_help=True)
+app = typer.Typer(help="Write, check and score biogas data points in PyADM1ODE's format.")
 
 _SCORES = ("completeness", "measures", "no_inventions", "overall", "score")
 _SOURCE_HELP = "A dataset folder, its index.json, or one data point's file."

@@ -72,8 +72,8 @@ def replay(
                 differences.append({key: getattr(result, key) for key in ("place", "task_id", "status", "difference")})
             elif not result.matches:
                 say(f"{result.place} {result.task_id}: {MEANING[result.status]}: {result.difference}")
-    if not counts:
-        raise ValueError("there is no episode to replay")
+        if not counts:
+            raise ValueError("there is no episode to replay")
     if as_json:
         say_json(
             {

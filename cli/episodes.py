@@ -9,7 +9,8 @@ import typer
 from ..envs.env import AssayEnv, Info, verdict_info
 from ..envs.registration import make
 from ..envs.replies import fenced
-from ..trajectories.record import RecordTrajectory
+from ..trajectories import store
+from ..trajectories.record import RecordTrajectory, trajectory_of
 from ..trajectories.task_folder import write_public
 from . import flags
 from .console import note, refuse_to_overwrite, say, say_json
@@ -87,16 +88,17 @@ def grade(
         reply = sys.stdin.read() if str(file) == "-" else file.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise ValueError(f"{file} is not UTF-8 text; save it as UTF-8") from None
-    made, _ = _start(env, seed, task, options)
     reply = fenced(reply) if file.suffix.lower() == ".py" else reply
-    if not made.task.public.program and "max_turns" not in options:
+    made, _ = _start(env, seed, task, options)
+    observation = made.step(reply)[0]
+    if made.episode.verdict is None and made.task.public.answer and "max_turns" not in options:
         # In a one-step episode, a program that prints the answer is a submission.
         made, _ = _start(env, seed, task, {**options, "max_turns": 1})
-    if record:
-        RecordTrajectory(made, record, policy=policy)
-    observation = made.step(reply)[0]
+        made.step(reply)
     if made.episode.verdict is None:
         made.abort("bad_format", reason=f"The reply holds no submission. {observation:.500}")
+    if record:
+        store.append(store.prepare(record), trajectory_of(made, {"policy": policy}))
     _finish(made, as_json)
 
 

@@ -3,14 +3,12 @@
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..sandbox import Limits
-from ..tasks.supply import require_choice
+from ..tasks import catalogue
 from ..tasks.task_id import option_value
 
 _PANEL = "Environment options"
@@ -51,12 +49,11 @@ def env_options(
     """The flags that were given, as keyword arguments of `gym.make`."""
     options: dict[str, Any] = {"split": split, "level": level, "reward": reward, "max_turns": max_turns, "tools": tools}
     options |= {"protocol": protocol, "source": source, "salt": salt, "sandbox": sandbox}
-    if limits:
-        numbers = _numbers(limits)
-        for name in numbers:
-            require_choice("a limit", name, [limit.name for limit in fields(Limits)])
-        options["limits"] = Limits(**numbers)
+    options["limits"] = _numbers(limits) if limits else None
     for name, value in map(key_and_value, own or []):
+        families = map(catalogue.family, catalogue.family_ids())
+        if name != "envs" and not any(name in family.options or name in family.tags for family in families):
+            raise ValueError(f"no family has the option {name!r}; `assay list --json` shows each one's own")
         options[name] = _numbers(value) if name == "envs" else option_value(value)
     return {name: value for name, value in options.items() if value is not None}
 

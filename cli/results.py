@@ -11,7 +11,7 @@ from ..trajectories import export as exporting
 from ..trajectories import report as reporting
 from ..trajectories import report_files, task_set
 from . import flags
-from .console import note, refuse_to_overwrite, say, say_json, say_table
+from .console import refuse_to_overwrite, say, say_json, say_table
 
 app = typer.Typer()
 
@@ -119,6 +119,7 @@ def view(
     seed: flags.Seed = 0,
     pictures: Annotated[bool, Option(help="Rebuild each task to draw it.")] = True,
     force: flags.Force = False,
+    as_json: flags.Json = False,
 ) -> None:
     """Write episodes as one self-contained HTML page."""
     from ..trajectories.view import view as write_page
@@ -126,7 +127,7 @@ def view(
     total = write_page(
         files or [], out, env=env or (), count=count, seed=seed, pictures=pictures, force=force, **options
     )
-    note(f"Wrote {total} entries to {out}.")
+    say_json({"entries": total}) if as_json else say(f"Wrote {total} entries to {out}.")
 
 
 def _cells(row: reporting.Scores) -> dict[str, str]:

@@ -10,6 +10,7 @@ from dataclasses import asdict
 from typing import Any, Self, cast, get_args
 
 import gymnasium as gym
+import numpy as np
 from gymnasium.error import ResetNeeded
 
 from ..graders import Outcome, Verdict
@@ -50,6 +51,7 @@ class AssayEnv(gym.Env[str, Any]):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
+        level, max_turns = _plain_integer(level), _plain_integer(max_turns)
         require_choice("reward", reward, ("success", "partial"))
         require_choice("tools", tools, (True, False))
         require_choice("protocol", protocol, ("text", "native"))
@@ -59,6 +61,9 @@ class AssayEnv(gym.Env[str, Any]):
             raise ValueError(f"max_turns must be a whole number from 1 up, not {max_turns!r}")
         if not isinstance(limits, Limits | Mapping | None):
             raise ValueError(f"limits must be an assaygym.Limits, not {limits!r}")
+
+        for name in limits if isinstance(limits, Mapping) else ():
+            require_choice("a limit", name, list(asdict(Limits())))
 
         self.limits = limits if isinstance(limits, Limits) else Limits(**limits or {})
         self.supply = Supply(
@@ -112,7 +117,7 @@ class AssayEnv(gym.Env[str, Any]):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[str, Info]:
         """`options` takes "task" (a task id, or a name within the source) and "level"."""
-        options = options or {}
+        options = {name: _plain_integer(value) for name, value in (options or {}).items()}
         for name in options:
             require_choice("an option of reset", name, ("task", "level"))
         super().reset(seed=seed)
@@ -202,6 +207,10 @@ class AssayEnv(gym.Env[str, Any]):
             for listener in self.on_end:
                 listener(self)
         return step.observation, step.reward, step.terminated, step.truncated, info
+
+
+def _plain_integer(value: Any) -> Any:
+    return int(value) if isinstance(value, np.integer) else value
 
 
 def verdict_info(verdict: Verdict) -> Info:

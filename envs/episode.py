@@ -106,7 +106,7 @@ class Episode:
             return f"Not run: a reply may hold {self.rules.limits.calls_per_turn} calls."
         if call.fault or call.arguments is None:
             return f"The call was not run: {call.fault}."
-        tool = self.rules.tools.get(call.name)
+        tool = self.rules.callable_tools.get(call.name)
         if tool is None:
             return f"There is no tool {call.name[:40]!r} here. The tools are: {', '.join(self.rules.tools)}."
         if tool.name == "submit":

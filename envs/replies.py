@@ -165,6 +165,9 @@ def _fences(text: str) -> Iterator[tuple[str, str, int, int]]:
         if not fence:
             if opening := _FENCE_OPENING.fullmatch(line) or _FENCE_AFTER_PROSE.search(line):
                 fence, label, start, lines = opening[1], opening[2].lower(), position + opening.start(1), []
+        elif stripped.lstrip().startswith(fence):
+            yield label, textwrap.dedent("\n".join([*lines, ""])), start, position + line.index(fence) + len(fence)
+            fence = ""
         elif stripped.endswith(fence) and not stripped.lstrip().startswith("#"):
             lines.append(stripped.rstrip(fence[0]))
             yield label, textwrap.dedent("\n".join(lines)), start, position + len(line)

@@ -35,11 +35,14 @@ class Rules:
         return self.max_turns == 1
 
     @cached_property
+    def callable_tools(self) -> dict[str, ToolSpec]:
+        allowed = [tool for tool in (_PYTHON, *self.public.tools) if self.code_tools or not tool.runs_code]
+        return {tool.name: tool for tool in (*allowed, self._submit_tool())}
+
+    @property
     def tools(self) -> dict[str, ToolSpec]:
-        """A one-step episode has `submit` only, since no reply could use another tool's result."""
-        helping = () if self.one_step else (_PYTHON, *self.public.tools)
-        offered = [tool for tool in helping if self.code_tools or not tool.runs_code]
-        return {tool.name: tool for tool in (*offered, self._submit_tool())}
+        """Those on offer. A one-step episode offers `submit` only, since no reply could use another tool's result."""
+        return {"submit": self.callable_tools["submit"]} if self.one_step else self.callable_tools
 
     def tool_schemas(self) -> list[dict[str, Any]]:
         schemas = []

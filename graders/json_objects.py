@@ -8,15 +8,28 @@ from typing import Any
 
 MAX_DEPTH = 64
 
-_STRING = r'"(?:[^"\\]|\\.)*+"'
+_STRING = r'"(?:[^"\\\n]|\\.)*+"'
 # An object needs a key to be a candidate: LaTeX has `{}` and `{4}`.
 _OPENING = re.compile(rf"\{{\s*+{_STRING}\s*+:", re.DOTALL)
 # NaN and Infinity are let through here so that the object is refused whole, not searched for inner ones.
 _TO_NEXT_BRACE = re.compile(rf"(?:{_STRING}|[\s0-9,:\[\]+\-.eE]++|true|false|null|NaN|Infinity)*+", re.DOTALL)
+_SYNTAX_ONLY = json.JSONDecoder(parse_int=str, parse_float=str)
 
 
 def object_spans(text: str) -> Iterator[tuple[int, int]]:
-    """The outermost balanced stretches that open like a JSON object and hold JSON's tokens only."""
+    """The outermost objects. A sketch of one, such as `{"x": ...}`, is prose."""
+    return (span for span in _balanced_spans(text) if _has_json_syntax(text[slice(*span)]))
+
+
+def _has_json_syntax(text: str) -> bool:
+    try:
+        _SYNTAX_ONLY.decode(text)
+    except (json.JSONDecodeError, RecursionError) as error:
+        return isinstance(error, RecursionError)
+    return True
+
+
+def _balanced_spans(text: str) -> Iterator[tuple[int, int]]:
     position = 0
     while opening := _OPENING.search(text, position):
         position, depth = opening.start(), 0
@@ -32,8 +45,10 @@ def object_spans(text: str) -> Iterator[tuple[int, int]]:
 
 
 def last_object(text: str) -> str | None:
-    """The text of the last object."""
-    spans = list(object_spans(text))
+    """The text of the last object that a program printed, even if a cut-off one before it was left open."""
+    spans, line = list(object_spans(text)), text.rfind("\n{")
+    if line >= (spans[-1][1] if spans else 0):
+        spans += [(line + start, line + end) for start, end in object_spans(text[line:])]
     return text[slice(*spans[-1])] if spans else None
 
 

@@ -1,5 +1,6 @@
 """Plays a schedule of tasks with a policy, records every episode, and takes up a run where it stopped."""
 
+import inspect
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
@@ -71,6 +72,8 @@ def _player(policy: str | Policy, name: str | None, system_prompt: str | None, m
         if system_prompt or max_cost is not None:
             raise ValueError(f"the {policy} policy takes no system prompt and no spending ceiling")
         return Authored(policy)
+    if inspect.iscoroutinefunction(policy) or inspect.iscoroutinefunction(type(policy).__call__):
+        raise ValueError("a policy is called from threads and not awaited; wrap it in asyncio.run")
     settings: dict[str, Any] = {"policy": name or getattr(policy, "__name__", type(policy).__name__)}
     if isinstance(policy, HostedModel):
         settings = {"policy": name or policy.model, "sampling": policy.sampling}

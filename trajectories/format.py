@@ -1,6 +1,7 @@
 """The trajectory format, version 1: what one line holds. Keys that are not named here are kept, and ignored."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping
 from typing import Any, NotRequired
 
 from pydantic import TypeAdapter, ValidationError
@@ -14,13 +15,22 @@ FORMAT_VERSION = 1
 Message = dict[str, Any]
 
 
+class ReplyRecord(TypedDict):
+    """A chat message that answered an action. Without `content`, it held the step's observation."""
+
+    role: str
+    name: NotRequired[str]
+    tool_call_id: NotRequired[str]
+    content: NotRequired[str]
+
+
 class StepRecord(TypedDict):
     action: str | Message
     observation: str
     reward: float | None
     terminated: bool
     truncated: bool
-    replies: NotRequired[list[Message]]  # the chat messages after the action; one without content has the observation
+    replies: NotRequired[list[ReplyRecord]]
 
 
 class VerdictRecord(TypedDict):
@@ -76,26 +86,39 @@ class Trajectory(TaskRecord):
     regraded: NotRequired[VerdictRecord]
 
 
-_VALIDATOR = TypeAdapter(Trajectory)
+_TRAJECTORY, _PROVENANCE = TypeAdapter(Trajectory), TypeAdapter(Provenance)
 
 
 def validated(line: object) -> Trajectory:
     """A parsed line as a trajectory. A ValueError says why it is none."""
     if not isinstance(line, dict) or "format_version" not in line:
         raise ValueError("this is not a trajectory: it has no format_version")
-    if type(line["format_version"]) is not int or line["format_version"] != FORMAT_VERSION:
+    if type(line["format_version"]) is int and line["format_version"] != FORMAT_VERSION:
         raise ValueError(
             f"format_version {line['format_version']!r:.20} is unknown; this release reads version {FORMAT_VERSION}, "
             "so upgrade assaygym"
         )
-    try:
-        _VALIDATOR.validate_python(line, strict=True)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise ValueError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+    _validate(_TRAJECTORY, line)
     if not line["steps"]:
         raise ValueError("steps: an episode has at least one")
     return line  # type: ignore[return-value]
+
+
+def as_provenance(given: Mapping[str, Any]) -> Provenance:
+    """A caller's labels as JSON data that a reader will accept. None is left out; a path or a numpy scalar is fine."""
+    present = {name: value for name, value in given.items() if value is not None}
+    text = json.dumps(present, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value))
+    provenance: Provenance = json.loads(text, parse_constant=str)
+    _validate(_PROVENANCE, provenance)
+    return provenance
+
+
+def _validate(adapter: TypeAdapter[Any], value: object) -> None:
+    try:
+        adapter.validate_python(value, strict=True)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ValueError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
 
 
 def is_scored(episode: Trajectory) -> bool:

@@ -31,8 +31,14 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def require_json_lines(path: Path) -> None:
+    if path.suffix.lower() in (".gz", ".parquet", ".csv"):
+        raise ValueError(f"this is written as plain JSON Lines, so name it .jsonl and not {path.name}")
+
+
 @contextmanager
 def json_lines_to(path: Path) -> Iterator[Callable[[object], object]]:
+    require_json_lines(path)
     with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
         yield lambda row: file.write(json.dumps(row) + "\n")
 

@@ -16,7 +16,16 @@ from ..envs.vector import AssayVectorEnv
 from ..graders import Verdict
 from ..tasks.hashing import digest_of
 from . import store
-from .format import FORMAT_VERSION, Provenance, StepRecord, TaskRecord, Trajectory, VerdictRecord
+from .format import (
+    FORMAT_VERSION,
+    Provenance,
+    ReplyRecord,
+    StepRecord,
+    TaskRecord,
+    Trajectory,
+    VerdictRecord,
+    as_provenance,
+)
 
 _LIBRARIES = ("assaygym", "gymnasium", "numpy", "scipy", "h5py", "cadquery-ocp")
 
@@ -58,7 +67,7 @@ def trajectory_of(env: AssayEnv, provenance: Mapping[str, Any]) -> Trajectory:
         "prompt": episode.prompt,
         "steps": [_step_record(step) for step in episode.steps],
         "verdict": verdict_record(episode.verdict),
-        "provenance": cast(Provenance, {"policy": "unknown", **provenance, **machine}),
+        "provenance": cast(Provenance, {"policy": "unknown", **as_provenance(provenance), **machine}),
         "split": episode.built.split,
         "unit": env.task.unit,
         "tags": dict(env.task.tags),
@@ -96,6 +105,7 @@ def salt_fingerprint(salt: str) -> str:
 
 
 def _record(envs: list[AssayEnv], path: store.PathLike, provenance: Mapping[str, Any]) -> None:
+    as_provenance(provenance)  # a wrong label is refused now, and not by `step`
     target = store.prepare(path)
     for env in envs:
         env.on_end.append(lambda ended: store.append(target, trajectory_of(ended, provenance)))
@@ -111,7 +121,8 @@ def _step_record(step: Step) -> StepRecord:
     }
     if step.replies:
         repeated = ("content", step.observation)
-        record["replies"] = [dict(item for item in reply.items() if item != repeated) for reply in step.replies]
+        replies = [dict(item for item in reply.items() if item != repeated) for reply in step.replies]
+        record["replies"] = cast(list[ReplyRecord], replies)
     return record
 
 

@@ -11,7 +11,7 @@ from ..envs.episode import Step
 from ..sandbox import Tier
 from ..tasks.supply import require_choice
 from . import store
-from .format import Trajectory
+from .format import Trajectory, replies_of
 from .parallel import in_order
 from .rebuild import Rebuilder, TaskChanged
 from .record import verdict_record
@@ -67,6 +67,8 @@ def replaying(paths: store.Paths, mode: Mode, rebuilder: Rebuilder, workers: int
             env = rebuilder.reset_to(episode)
         except TaskChanged as change:
             status, difference = "task_changed", str(change)
+        except ValueError as error:
+            raise ValueError(f"{place}: {error}") from error
         else:
             status, difference = _regrade(env, episode) if mode == "regrade" else _play(env, episode, mode)
         return Replayed(place, episode["task_id"], status, difference, episode)
@@ -107,6 +109,8 @@ def _play(env: AssayEnv, episode: Trajectory, mode: Mode) -> tuple[Status, str]:
             env.step(recorded["action"])
         played = env.episode.steps[-1]
         output = output or _text_difference(f"step {number}'s observation", recorded["observation"], played.observation)
+        messages = {"messages": list(played.replies)} if "replies" in recorded else {}
+        output = output or _first_difference(f"step {number}", {"messages": list(replies_of(recorded))}, messages)[:400]
         ending = {"reward": played.reward, "terminated": played.terminated, "truncated": played.truncated}
         if difference := _first_difference(f"step {number}", recorded, ending):
             return "verdict_differs", "; before that, ".join(filter(None, [difference, output]))

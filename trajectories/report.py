@@ -153,7 +153,7 @@ def _facts(episode: Trajectory, task_id: TaskId) -> dict[str, Any]:
 def _options(episode: Trajectory, task_id: TaskId) -> list[str]:
     """The options that are off their defaults, and the split."""
     options = {**episode["options"], **dict(task_id.options), "split": task_id.split, "level": None}
-    options |= options.pop("limits", {})
+    options |= options.pop("limits", None) or {}
     options |= {name: episode.get(f"{name}_fingerprint") for name in ("salt", "source")}
     return [f"{name}={value}" for name, value in sorted(options.items()) if value != _USUAL.get(name)]
 

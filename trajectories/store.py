@@ -31,8 +31,9 @@ def prepare(path: PathLike) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a+b") as file:
         file.seek(0)
-        start = file.read(4096).decode("utf-8-sig", errors="replace").lstrip() if path.is_file() else ""
-    if start and not start.startswith("{"):
+        lines = (line.decode("utf-8-sig", errors="replace").strip() for line in (file if path.is_file() else ()))
+        first = next(filter(None, lines), "")
+    if not _LINE_START.startswith(first) and '"format_version"' not in first:
         raise ValueError(f"{path} is not a trajectory file, so nothing is appended to it")
     return path
 
@@ -101,14 +102,24 @@ def json_lines(path: Path) -> Iterator[tuple[int, object]]:
                 if text := text.removeprefix("\ufeff").strip():
                     try:
                         yield number, json.loads(text)
-                    except (ValueError, RecursionError):
-                        if not _LINE_START.startswith(text[: len(_LINE_START)]) or (text == "{" and number == 1):
-                            raise ValueError(f"{path}:{number}: this is not JSON Lines, an episode a line") from None
+                    except (ValueError, RecursionError) as error:
+                        if not _is_torn(text, error) or (text == "{" and number == 1):
+                            raise ValueError(
+                                f"{path}:{number}: this is not JSON Lines, an episode a line: {error}"
+                            ) from None
                         warnings.warn(TornLine(f"{path}:{number}: skipped a torn line"), stacklevel=1)
     except EOFError:
         warnings.warn(TornLine(f"{path}:{number + 1}: the compressed file is cut off here"), stacklevel=1)
     except (UnicodeDecodeError, gzip.BadGzipFile, zlib.error) as error:
         raise ValueError(f"{path} must be UTF-8 text, or gzip with the suffix .gz: {error}") from None
+
+
+def _is_torn(text: str, error: Exception) -> bool:
+    """Whether the line is the sound beginning of an episode, and not a whole one with a fault in it."""
+    if not isinstance(error, json.JSONDecodeError) or not _LINE_START.startswith(text[: len(_LINE_START)]):
+        return False
+    unread = text[error.pos :]
+    return error.msg.startswith("Unterminated") or (len(unread) <= len(r"\ud83e\uddea") and not unread.endswith("}"))
 
 
 def _lock(file: BinaryIO, *, wait: bool = True) -> None:

@@ -57,6 +57,19 @@ def test_grade_exits_by_the_verdict_and_reads_a_file_saved_on_windows(assay, tmp
     assert assay("grade bam/gas-volume-v0 work.py")[0] == 0
 
 
+def test_grade_gives_the_verdict_of_step(assay, tmp_path):
+    (tmp_path / "reply.txt").write_text(f"```python\nx = 1\n```\nAnswer: {solution('bam/gas-volume-v0')[-1]}")
+    assert assay("grade bam/gas-volume-v0 reply.txt --record run.jsonl")[0] == 0
+    assert json.loads((tmp_path / "run.jsonl").read_text())["options"]["max_turns"] is None
+
+
+def test_a_regrade_that_fails_keeps_its_target(assay, tmp_path):
+    (tmp_path / "empty.jsonl").touch()
+    (tmp_path / "kept.jsonl").write_text("kept")
+    assert assay("replay empty.jsonl --regrade --out kept.jsonl --force")[0] == 2
+    assert (tmp_path / "kept.jsonl").read_text() == "kept"
+
+
 def test_play_keeps_control_codes_from_the_terminal_and_records(assay, tmp_path):
     replies = f"```python\nprint('\\x1b[2J[red]')\n```\n.\n{solution()[-1]}\n"
     status, output, _ = assay(f"play {ENV} --max-turns 3 --record run.jsonl", replies)
@@ -92,6 +105,9 @@ def test_regrading_writes_new_scores_beside_the_old(assay, tmp_path):
         ("show stem/bonnor-ebert", "did you mean stem/bonnor-ebert-v0"),
         (f"show {ENV} --level 7", "one of 1, 2, 3"),
         (f"show {ENV} --set colour", "key=value"),
+        (f"show {ENV} --set max_episode_steps=3", "no family has"),
+        (f"show {ENV} --seed x", "'--seed'"),
+        ("show", "Missing argument"),
         (f"show {ENV} --limits hours=2", "a limit must be"),
         (f"grade {ENV} absent.txt", "absent.txt"),
         ("replay absent.jsonl", "absent.jsonl"),

@@ -43,6 +43,8 @@ def answer():
         "Let me see.\r\n```py\r\n6 * 7\r\n```\r\n",
         "```\n6 * 7\n```",
         "1. Run:\n   ```Python\n   if True:\n       print(42)\n   ```",
+        "```python\nprint(42)\n```<|im_end|>",
+        '```python\nprint(42)\n``` Then I will answer {"x": ...}.',
         "Here: ```python\nprint(42)```",
         "```python\nprint(1)\n```\nNo, rather:\n```python\nprint({'a': 42}['a'])\n```\nOutput:\n```\n7\n```",
         'I expect {"x": 1}.\n```python\nx = {"a": 42}\nx["a"]\n```',
@@ -63,6 +65,7 @@ def test_an_answer_is_submitted_in_every_form(answer, max_turns):
     data = json.loads(answer)
     forms = [answer, data, answer.encode(), f"So:\n```\n{answer}\n```", f"```\nM = a b\n```\n```json\n{answer}\n```"]
     forms += [call("submit", answer=data), call("submit", answer=answer), native(("submit", {"answer": data}))]
+    forms += [f'The form is {{"mass_msun": ...}}, so {answer}']
     forms += [{"role": "assistant", "content": [{"type": "text", "text": answer}]}]
     assert [started(max_turns=max_turns).step(form)[1:3] for form in forms] == [(1.0, True)] * len(forms)
 
@@ -85,6 +88,11 @@ def test_in_one_step_what_a_program_prints_last_is_the_answer(answer, program, o
     env = started(limits=assaygym.Limits(seconds=0.5))
     _, reward, terminated, _, info = env.step(f"```python\n{program.format(answer)}\n```")
     assert (info["outcome"], reward, terminated) == (outcome, float(outcome == "success"), True)
+
+
+def test_in_one_step_a_python_call_runs_and_uses_up_the_turn():
+    observation, _, _, truncated, info = started().step(call("python", code="6 * 7"))
+    assert (observation, truncated, info["outcome"]) == ("42\n", True, "turn_limit")
 
 
 def test_reasoning_holds_no_answer(answer):

@@ -74,6 +74,8 @@ def test_prose_halves_the_score_only_where_a_bare_object_is_demanded():
 
 def test_the_last_printed_object_is_found_among_progress_lines():
     assert last_object('{"step": 1}\n50% {done}\n{"a": {"b": "}"}}\nbye {') == '{"a": {"b": "}"}}'
+    for cut in range(1, 25):
+        assert last_object('{"key": [10, {"b": 2}, 3]}'[:cut] + '\n{"a": 1}\n') == '{"a": 1}'
 
 
 @pytest.mark.parametrize("piece", ['{"a":', '{"', '{ "\\', '{"a":1}', '{"a":[', "{", '{"a":"', '{"a":x'])

@@ -71,6 +71,14 @@ def test_other_settings_are_not_mixed_into_a_run(out, change):
     assert assaygym.run(ENV, str, out=out, episodes=1, force=True, **change).resumed == 0
 
 
+def test_an_async_policy_is_refused_and_not_scored_as_silence(out):
+    async def policy(messages):
+        return right()
+
+    with pytest.raises(ValueError, match="not awaited"):
+        assaygym.run(ENV, policy, out=out, episodes=1)
+
+
 def test_two_runs_cannot_share_a_file(out):
     with store.reserved(out), pytest.raises(ValueError, match="another run"):
         assaygym.run(ENV, out=out, episodes=1)

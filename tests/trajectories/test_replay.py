@@ -24,6 +24,7 @@ def test_successes_failures_and_aborted_episodes_all_match(play, mode):
     ("change", "full", "verdicts", "regrade"),
     [
         (lambda e: e["steps"][0].update(observation="0.5\n"), "output_differs", "match", "match"),
+        (lambda e: e["steps"][0]["replies"][0].update(content="0.5\n"), "output_differs", "match", "match"),
         (lambda e: e.update(prompt="Another"), "output_differs", "match", "match"),
         (lambda e: e["steps"][0].update(reward=0.5), "verdict_differs", "verdict_differs", "match"),
         (lambda e: e["steps"][1].update(reward=0.0), *["verdict_differs"] * 3),

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import assaygym
@@ -77,11 +78,33 @@ def test_a_line_that_is_no_episode_is_named(play, edit, change, message):
         list(assaygym.read(edit(play("RIGHT"), change)))
 
 
-def test_another_kind_of_file_is_not_appended_to(play, tmp_path):
-    (tmp_path / "run.jsonl").write_text("my notes\n")
+@pytest.mark.filterwarnings("ignore::assaygym.trajectories.store.TornLine")
+def test_a_line_cut_anywhere_is_torn_and_one_with_a_typo_is_an_error(play):
+    path = play("🧪 null")
+    line = path.read_text().strip()
+    for cut in range(2, len(line)):
+        path.write_text(line[:cut])
+        assert list(assaygym.read(path)) == []
+    for typo in (line.replace('"reward": 0.0', '"reward": 0,0'), line[:-1] + ",}"):
+        path.write_text(typo)
+        with pytest.raises(ValueError, match="not JSON Lines"):
+            list(assaygym.read(path))
+
+
+def test_labels_are_made_readable_or_refused_before_any_step(play, tmp_path):
+    labels = {"policy": tmp_path, "system_prompt": None, "sampling": {"temperature": np.float32(0.5)}}
+    (episode,) = assaygym.read(play("RIGHT", provenance=labels))
+    assert (episode["provenance"]["policy"], episode["provenance"]["sampling"]) == (str(tmp_path), {"temperature": 0.5})
+    with pytest.raises(ValueError, match="sampling"):
+        play(provenance={"sampling": 0.5})
+
+
+@pytest.mark.parametrize("text", ["my notes\n", '{"question_id": 7}\n'])
+def test_another_kind_of_file_is_not_appended_to(play, tmp_path, text):
+    (tmp_path / "run.jsonl").write_text(text)
     with pytest.raises(ValueError, match="not a trajectory file"):
         play("RIGHT")
-    assert (tmp_path / "run.jsonl").read_text() == "my notes\n"
+    assert (tmp_path / "run.jsonl").read_text() == text
 
 
 def test_a_record_holds_no_salt_feedback_or_reference(play):
