@@ -68,7 +68,7 @@ def environment_factory(
     if unknown := wanted - _TOOLS.keys():
         raise ValueError(f"there is no TRL tool for {min(unknown)[0]}")
     if {("submit", "answer"), ("submit", "code")} <= wanted:
-        bases = [_SubmitsEither, *(_TOOLS[tool] for tool in sorted(wanted) if tool[0] != "submit")]
+        bases: list[type] = [_SubmitsEither, *(_TOOLS[tool] for tool in sorted(wanted) if tool[0] != "submit")]
     else:
         bases = [_TOOLS[tool] for tool in sorted(wanted)]
     rollout, rebuilder = type("AssayRollout", tuple(bases), {}), Rebuilder(salt, source, sandbox)
