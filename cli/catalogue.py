@@ -8,7 +8,7 @@ import typer
 
 from .. import sandbox as sandboxes
 from ..tasks import catalogue
-from ..tasks.supply import require_choice
+from ..tasks.requirements import require_choice
 from . import flags
 from .console import say, say_json, say_table
 

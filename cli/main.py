@@ -8,7 +8,7 @@ from typing import NoReturn
 import typer
 
 from ..sandbox import SandboxError
-from ..tasks.supply import MissingExtra
+from ..tasks.requirements import MissingExtra
 from . import bam, biogas, catalogue, checks, episodes, results, run
 from .console import note
 

@@ -15,7 +15,8 @@ from gymnasium.error import ResetNeeded
 
 from ..graders import Outcome, Verdict
 from ..sandbox import Limits, SandboxError, Tier
-from ..tasks.supply import Supply, require_choice
+from ..tasks.requirements import require_choice
+from ..tasks.supply import Supply
 from ..tasks.task import Task
 from .episode import Episode, Step
 from .replies import as_action

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..tasks import catalogue
-from ..tasks.supply import BadSource, MissingExtra
+from ..tasks.requirements import MissingExtra
+from ..tasks.supply import BadSource
 from .env import AssayEnv
 from .registration import make
 

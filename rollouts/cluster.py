@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ..tasks.supply import require_extra
+from ..tasks.requirements import require_extra
 from .table import Job, LocalTable, Move, Position, Script
 
 #: How often one call is sent again after its actor has died.

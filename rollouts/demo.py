@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..envs.registration import make
-from ..tasks.supply import MissingExtra
+from ..tasks.requirements import MissingExtra
 from ..trajectories.record import RecordTrajectory
 from ..trajectories.replay import replay
 

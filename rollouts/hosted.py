@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..tasks.supply import require_extra
+from ..tasks.requirements import require_extra
 from ..trajectories.format import Message, Usage
 from .policies import Reply
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from .. import sandbox
 from ..envs.selection import schedule_length, scheduled, select
-from ..tasks.supply import require_choice
+from ..tasks.requirements import require_choice
 from ..trajectories import store
 from ..trajectories.format import Trajectory
 from .cluster import cluster_table

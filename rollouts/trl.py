@@ -9,7 +9,7 @@ from typing import Any
 from ..envs.env import AssayEnv
 from ..envs.replies import tagged_call
 from ..sandbox import SandboxError, Tier
-from ..tasks.supply import require_extra
+from ..tasks.requirements import require_extra
 from ..trajectories.parallel import in_order
 from ..trajectories.rebuild import Rebuilder
 from ..trajectories.store import PathLike

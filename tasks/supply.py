@@ -1,14 +1,11 @@
 """The tasks behind one env id under one set of options: which task a seed picks, and whether the options make sense."""
 
-import ctypes
-import importlib.util
 import math
 import os
 import re
-import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,27 +14,14 @@ from .building import CACHE, Built, all_options, generate, load
 from .draws import Draws
 from .family import SPLITS, Entry, Setup
 from .hashing import digest_of
+from .requirements import require_choice, require_extra, require_system_library
 from .task_id import TaskId
 
 DEFAULT_MIX = ("bam/all-v0", "biogas/all-v0", "nasa/all-v0", "stem/all-v0")
 
 
-class MissingExtra(ImportError):
-    """An optional dependency is not installed."""
-
-
 class BadSource(ValueError):
     """A user's source cannot be read."""
-
-
-def require_extra(extra: str, module: str, user: str) -> None:
-    if importlib.util.find_spec(module) is None:
-        raise MissingExtra(f'{user} needs the {extra} extra: pip install ".[{extra}]" in a checkout of assaygym')
-
-
-def require_choice(name: str, value: object, choices: Sequence[object]) -> None:
-    if not any(type(value) is type(choice) and value == choice for choice in choices):
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
 
 
 @dataclass(frozen=True)
@@ -214,10 +198,7 @@ class Supply:
         if family.extra:
             require_extra(*family.extra, user=name)
         for library, package in family.system_libraries.items():
-            if not _can_load(library):
-                raise MissingExtra(
-                    f"{name} needs the system's {library}; on Debian or Ubuntu: apt-get install {package}"
-                )
+            require_system_library(library, package, user=name)
         options = all_options(family, task_id)
         named = frozenset(options.keys() & {*self._options, *dict(task_id.options)})
         setup = Setup(task_id.level, options, self.max_turns(name), self._tools, bool(self.source), named)
@@ -251,14 +232,6 @@ class Supply:
         if name not in self._load(family_id):
             raise ValueError(f"the source has no task {name!r} for {family_id}")
         return self._load(family_id)[name]
-
-
-@cache
-def _can_load(library: str) -> bool:
-    try:
-        return sys.platform != "linux" or bool(ctypes.CDLL(library))
-    except OSError:
-        return False
 
 
 def _label(value: object) -> str:

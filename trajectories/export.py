@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..tasks.hashing import digest_of
-from ..tasks.supply import require_choice
+from ..tasks.requirements import require_choice
 from ..tasks.task_id import TaskId
 from . import store
 from .atif import atif_of

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from ..envs.env import AssayEnv
 from ..envs.episode import Step
 from ..sandbox import Tier
-from ..tasks.supply import require_choice
+from ..tasks.requirements import require_choice
 from . import store
 from .format import Trajectory, replies_of
 from .parallel import in_order

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..envs.env import AssayEnv
 from ..envs.selection import scheduled, select
-from ..tasks.supply import require_choice, require_extra
+from ..tasks.requirements import require_choice, require_extra
 from .output import json_lines_to, refuse_to_overwrite, replacing
 from .store import PathLike
 from .task_folder import write_files

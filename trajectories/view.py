@@ -17,7 +17,7 @@ from ..envs.replies import content_text, python_blocks, visible_text
 from ..envs.selection import scheduled, select
 from ..sandbox import SandboxError
 from ..tasks.figures import png
-from ..tasks.supply import MissingExtra
+from ..tasks.requirements import MissingExtra
 from ..tasks.task_id import TaskId
 from . import store
 from .conversation import reasoning_of

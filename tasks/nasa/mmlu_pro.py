@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, ValidationError, field_validator, model_v
 from ...graders.choice import choice_shape, grade_choice
 from ..family import Entry, Family, Options
 from ..hashing import digest_of, split_of
-from ..supply import require_extra
+from ..requirements import require_extra
 from ..task import Attempt, Private, Public, Task
 
 
