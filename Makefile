@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # Harbor needs Python 3.12 or later.
-HARBOR_PYTHON ?= $(firstword $(wildcard $(HOME)/.pyenv/versions/3.12*/bin/python) 3.12)
+HARBOR_PYTHON ?= 3.12
 EXTRAS := cad,models,parquet
 export OPENBLAS_NUM_THREADS := 1
 

@@ -3,13 +3,14 @@
 import contextlib
 import importlib.util
 import json
+import os
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -130,11 +131,19 @@ def steps_per_second(steps: list[Work], seconds: float = 0.7) -> float:
         return sum(threads.map(count, steps)) / (time.perf_counter() - started)
 
 
+def median_rate(program: Program, tier: str, workers: int) -> float:
+    steps = [stepping(program, tier) for _ in range(workers)]
+    steps[0]()  # starts the zygote
+    return sorted(steps_per_second(steps) for _ in range(3))[1]
+
+
 def throughput_row(program: Program, tier: str) -> list[str]:
-    steps = [stepping(program, tier) for _ in range(2)]
-    rounds = [(steps_per_second(steps[:1]), steps_per_second(steps)) for _ in range(3)]
-    one, two = (sorted(rates)[1] for rates in zip(*rounds, strict=True))
-    return [program.name, tier, f"{one:.0f}", f"{two:.0f}", f"{two / one:.2f}x"]
+    """A lone worker's forks and exits run on the second core, so it is also measured in a process held to one."""
+    one_core = (0, {min(os.sched_getaffinity(0))})
+    with ProcessPoolExecutor(1, initializer=os.sched_setaffinity, initargs=one_core) as process:
+        held = process.submit(median_rate, program, tier, 1).result()
+    one, two = median_rate(program, tier, 1), median_rate(program, tier, 2)
+    return [program.name, tier, f"{two:.0f}", f"{one:.0f} ({two / one:.2f}x)", f"{held:.0f} ({two / held:.2f}x)"]
 
 
 def main() -> None:
@@ -146,7 +155,7 @@ def main() -> None:
         ([name, *row.values()] for name, row in latencies.items()),
     )
     print_table(
-        "Steps a second",
-        ["Program", "Tier", "One worker", "Two workers", "Ratio"],
+        "Steps a second (and the gain of two workers over that)",
+        ["Program", "Tier", "Two workers", "One worker", "One worker on one core"],
         (throughput_row(program, tier) for program in measured[1:] for tier in tiers()),
     )

@@ -1,9 +1,11 @@
 """GRPO with TRL, small enough for one CPU core: a 135M model learns to answer one family with a program.
 
 GRPO needs some successes to learn from, and the arithmetic of the reference answers is beyond so small a model.
-So it is first warmed up on the episodes of a scripted teacher. A capable model needs only the `GRPOTrainer`.
+So it is first warmed up on a scripted teacher, who gets the formula wrong every other time; the reward has to tell the
+two apart. A capable model needs only the `GRPOTrainer`.
 """
 
+import itertools
 import json
 import re
 from pathlib import Path
@@ -17,21 +19,22 @@ import assaygym
 from assaygym.rollouts.trl import reward_function, task_dataset
 
 MODEL, ENV = "HuggingFaceTB/SmolLM2-135M-Instruct", "nasa/correlated-replicates-v0"
-WARM_UP_TASKS, GRPO_STEPS, GROUP_SIZE, TEST_TASKS, MAX_TOKENS = 14, 3, 4, 8, 112
+WARM_UP_TASKS, GRPO_STEPS, GROUP_SIZE, TEST_TASKS, MAX_TOKENS = 12, 3, 4, 12, 112
 TRAINING = {"output_dir": "grpo", "save_strategy": "no", "logging_steps": 1, "report_to": "none"}
 TRAINING |= {"use_cpu": True, "bf16": False, "gradient_checkpointing": False}
 PROGRAM = """```python
 import json
 n, s, r = %s, %s, %s
-k = 1 + (n - 1) * r
+k = 1 + %s * r
 v = s * s / n
 print(json.dumps(dict(mean_variance=v * k, standard_error=(v * k) ** 0.5, effective_sample_size=n / k, \
 naive_standard_error=v ** 0.5)))
 ```"""
+PARTNERS = itertools.cycle(["n", "(n - 1)"])
 
 
 def teacher(messages):
-    return PROGRAM % tuple(re.findall(r"\d+(?:\.\d+)?", messages[0]["content"])[:3])
+    return PROGRAM % (*re.findall(r"\d+(?:\.\d+)?", messages[0]["content"])[:3], next(PARTNERS))
 
 
 def mean_test_reward():
@@ -50,12 +53,18 @@ tokenizer = AutoTokenizer.from_pretrained(MODEL, padding_side="left")
 model = AutoModelForCausalLM.from_pretrained(MODEL, dtype="float32")
 reward = reward_function()
 
-assaygym.run(ENV, teacher, out="grpo/teacher.jsonl", episodes=WARM_UP_TASKS, workers=1)
+assaygym.run(ENV, teacher, out="grpo/teacher.jsonl", episodes=WARM_UP_TASKS, workers=1, force=True)
 assaygym.export("grpo/teacher.jsonl", "kto", "grpo/warm-up.jsonl", force=True)
 # Prompt and completion are apart in this form, so that only the completion is learnt.
-successes = load_dataset("json", data_files="grpo/warm-up.jsonl", split="train").filter(lambda row: row["label"])
-warm_up = SFTConfig(num_train_epochs=1, per_device_train_batch_size=1, learning_rate=3e-4, **TRAINING)
-SFTTrainer(model, warm_up, train_dataset=successes.remove_columns("label"), processing_class=tokenizer).train()
+lessons = load_dataset("json", data_files="grpo/warm-up.jsonl", split="train").remove_columns("label")
+warm_up = SFTConfig(
+    num_train_epochs=1,
+    per_device_train_batch_size=1,
+    learning_rate=3e-4,
+    train_sampling_strategy="sequential",
+    **TRAINING,
+)
+SFTTrainer(model, warm_up, train_dataset=lessons, processing_class=tokenizer).train()
 results = {"warmed_up": mean_test_reward()}
 print(results)
 
