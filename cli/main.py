@@ -1,5 +1,6 @@
 """`assay`. Exit 0: passed or matched. Exit 1: failed or differed. Exit 2: could not run, and one line says why."""
 
+import io
 import os
 import sys
 import warnings
@@ -25,6 +26,8 @@ app.add_typer(biogas.app, name="biogas")
 
 def main() -> None:
     warnings.showwarning = lambda message, *details: note(f"warning: {message}")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # prompts hold Greek letters, whatever the locale
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
     except typer.TyperException as error:

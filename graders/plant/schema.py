@@ -1,15 +1,19 @@
 """The reference as PyADM1ODE's data points spell it, in release 0.5.8 and since. Unknown keys are ignored."""
 
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from .graph import MAX_COMPONENTS, MAX_CONNECTIONS, SCORABLE, Connection
 from .reference import KINDS, Measure, Part, Reference
 
-Obligation = Literal[
-    "given", "derivable", "inferred", "auto", "missing_ask", "derivable_with_assumption", "missing_default_ok"
+Word = TypeVar("Word")
+#: A keyword, which may be typed in any letter case.
+Keyword = Annotated[Word, BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)]
+Obligation = Keyword[
+    Literal["given", "derivable", "inferred", "auto", "missing_ask", "derivable_with_assumption", "missing_default_ok"]
 ]
+_KINDS_IN_LOWER_CASE = {name.lower(): kind for name, kind in KINDS.items()}
 _OLDER_OBLIGATIONS = ("derivable_with_assumption", "missing_default_ok")
 
 
@@ -54,7 +58,7 @@ class _Number(Strict):
 
 class _Component(Strict):
     id: str = Field(min_length=1)
-    type: str
+    type: Keyword[str]
     obligation: Obligation = "given"
     label: str | None = None
     params: dict[str, Any] | None = None
@@ -63,9 +67,9 @@ class _Component(Strict):
 class _Connection(Strict):
     source: str = Field(alias="from")
     to: str
-    type: Literal["liquid", "gas", "heat"]
+    type: Keyword[Literal["liquid", "gas", "heat"]]
     obligation: Obligation = "given"
-    confidence: str | None = None
+    confidence: Keyword[str] | None = None
 
 
 class _Reference(Strict):
@@ -90,9 +94,9 @@ def parse_reference(data: object) -> Reference:
         where = f"reference.components[{index}]"
         if component.id in ids[:index]:
             raise ValueError(f"{where}.id: {component.id!r} is used twice")
-        if component.type not in KINDS:
+        if component.type not in _KINDS_IN_LOWER_CASE:
             raise ValueError(f"{where}.type: {component.type!r} is not one of {', '.join(KINDS)}")
-        kind = KINDS[component.type]
+        kind = _KINDS_IN_LOWER_CASE[component.type]
         measures = {
             name: _measure(name, parameters[index], older)
             for name, (parameter, _) in parameters[index].items()

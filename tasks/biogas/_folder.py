@@ -10,7 +10,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from ...graders.plant import Reference, read_reference
-from ...graders.plant.schema import Strict, validated
+from ...graders.plant.schema import Keyword, Strict, validated
 from ..hashing import digest_of, split_of
 from ..task import Attachment
 from ._datapoint import GENERATOR, SPLIT_NAMES, UNDERSPECIFIED, DataPoint, FactValue
@@ -41,15 +41,15 @@ class _Index(Strict):
 
 
 class _Input(Strict):
-    modality: Literal["text", "image", "hybrid", "pdf"]
-    language: Literal["de", "en"]
+    modality: Keyword[Literal["text", "image", "hybrid", "pdf"]]
+    language: Keyword[Literal["de", "en"]]
     content: str | None = None
     image_path: str | None = None
     document_path: str | None = None
 
 
 class _Metadata(Strict):
-    split: Literal["train", "dev", "test"] | None = None
+    split: Keyword[Literal["train", "dev", "test"]] | None = None
     generator: Any = None
     missing_keys: list[str] | None = None
 
@@ -57,7 +57,7 @@ class _Metadata(Strict):
 class _File(Strict):
     id: str = Field(pattern=r"^\w[\w.-]*$", max_length=200)  # it also names a candidate's file
     input: _Input
-    regime: Literal["fully_specified", "underspecified"]
+    regime: Keyword[Literal["fully_specified", "underspecified"]]
     reference: Any
     oracle: dict[str, Any] | None = None
     metadata: _Metadata | None = None

@@ -151,3 +151,15 @@ def test_validation_goes_on_past_a_file_at_fault(tmp_path):
     valid, problems = validate_dataset(tmp_path)
     assert valid == ids[2:]
     assert "not JSON" in problems[0] and "no such file" in problems[1]
+
+
+def test_keywords_in_another_letter_case_give_the_same_task(shared, tmp_path):
+    clean = shared / "biogas" / "dataset" / "BGA1" / "BGA1_text_en.json"
+    point = json.loads(clean.read_text(encoding="utf-8"))
+    for item in (point, point["input"], *point["reference"]["components"], *point["reference"]["connections"]):
+        for key in item.keys() & {"regime", "language", "type", "obligation", "confidence"}:
+            item[key] = item[key].upper()
+    (tmp_path / "typed.json").write_text(json.dumps(point))
+    envs = [gym.make("biogas/underspecified-v0", source=path) for path in (clean, tmp_path / "typed.json")]
+    assert envs[0].reset(seed=0) == envs[1].reset(seed=0)
+    assert envs[0].task.private.reference == envs[1].task.private.reference
