@@ -8,7 +8,7 @@ from assaygym.graders.runner import Runner
 from assaygym.graders.solid import Finding, Probe, Target, boolean_criterion, grade_solids, worker
 from assaygym.sandbox import SandboxError
 
-cq = pytest.importorskip("cadquery")
+cq = pytest.importorskip("cadquery", exc_type=ImportError)
 
 from OCP.BRep import BRep_Builder  # noqa: E402
 from OCP.ShapeFix import ShapeFix_ShapeTolerance  # noqa: E402

@@ -65,5 +65,5 @@ def case_of():
 
 @pytest.fixture(scope="session")
 def sample_of():
-    pytest.importorskip("cadquery")
+    pytest.importorskip("cadquery", exc_type=ImportError)
     return cache(make_sample)

@@ -12,7 +12,7 @@ from assaygym.graders.runner import Runner
 from assaygym.tasks.cad._task import ChangeOrder, _mistakes
 from assaygym.tasks.supply import Supply
 
-pytest.importorskip("cadquery")
+pytest.importorskip("cadquery", exc_type=ImportError)
 
 GENERATED = [
     "bore_resize",

@@ -6,7 +6,7 @@ import pytest
 from assaygym.graders.runner import Runner
 from assaygym.tasks.cad._solids import Box, Common, Cut, Tube
 
-cq = pytest.importorskip("cadquery")
+cq = pytest.importorskip("cadquery", exc_type=ImportError)
 
 from OCP.BRep import BRep_Builder, BRep_Tool  # noqa: E402
 from OCP.Geom import Geom_RectangularTrimmedSurface  # noqa: E402

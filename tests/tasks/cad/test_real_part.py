@@ -8,7 +8,7 @@ import pytest
 from assaygym.graders.runner import Runner
 from assaygym.tasks.cad import real_part
 
-cq = pytest.importorskip("cadquery")
+cq = pytest.importorskip("cadquery", exc_type=ImportError)
 
 PLAIN = {"inventory": False, "picture": False}
 
