@@ -9,7 +9,8 @@ from typer import Argument, Option
 
 from ..envs.selection import task_ids
 from ..tasks.bam import introductory_examples, score_predictions
-from .console import note, refuse_to_overwrite, say_json, say_table, with_progress
+from ..trajectories.output import refuse_to_overwrite
+from .console import note, say_json, say_table, with_progress
 from .flags import Force, Json, Salt, Seed, Source
 
 app = typer.Typer(help="Score predictions on welding tasks, and write introductory examples.")

@@ -9,8 +9,8 @@ import typer
 from typer import Argument, Option
 
 from ..tasks.biogas import export_dataset, score_candidates, validate_dataset
-from ..trajectories.output import as_cell, replacing
-from .console import note, refuse_to_overwrite, say, say_json, say_table
+from ..trajectories.output import as_cell, refuse_to_overwrite, replacing
+from .console import note, say, say_json, say_table
 from .flags import Force, Json, Salt, Seed, key_and_value
 
 app = typer.Typer(help="Write, check and score biogas data points in PyADM1ODE's format.")

@@ -12,10 +12,11 @@ import typer
 from ..rollouts.audit import audit_plan, auditing
 from ..rollouts.demo import demonstrate
 from ..sandbox import Tier
+from ..trajectories.output import json_lines_to, refuse_to_overwrite
 from ..trajectories.rebuild import Rebuilder
 from ..trajectories.replay import MEANING, Mode, replaying
 from . import flags
-from .console import note, refuse_to_overwrite, say, say_json, say_table, with_progress
+from .console import note, say, say_json, say_table, with_progress
 
 app = typer.Typer()
 
@@ -55,8 +56,6 @@ def replay(
     as_json: flags.Json = False,
 ) -> None:
     """Run every recorded action again, and show the first difference in each episode."""
-    from ..trajectories.output import json_lines_to
-
     if out and not regrade:
         raise ValueError("--out goes with --regrade")
     if out:

@@ -12,7 +12,6 @@ from rich.table import Table
 from rich.text import Text
 
 from ..envs.env import printable
-from ..trajectories.output import refuse_to_overwrite as refuse_to_overwrite
 
 T = TypeVar("T")
 

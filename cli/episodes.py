@@ -10,10 +10,11 @@ from ..envs.env import AssayEnv, Info, verdict_info
 from ..envs.registration import make
 from ..envs.replies import fenced
 from ..trajectories import store
+from ..trajectories.output import refuse_to_overwrite
 from ..trajectories.record import RecordTrajectory, trajectory_of
 from ..trajectories.task_folder import write_public
 from . import flags
-from .console import note, refuse_to_overwrite, say, say_json
+from .console import note, say, say_json
 
 app = typer.Typer()
 

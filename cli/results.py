@@ -10,8 +10,9 @@ from typer import Argument, Option
 from ..trajectories import export as exporting
 from ..trajectories import report as reporting
 from ..trajectories import report_files, task_set
+from ..trajectories.output import refuse_to_overwrite
 from . import flags
-from .console import refuse_to_overwrite, say, say_json, say_table
+from .console import say, say_json, say_table
 
 app = typer.Typer()
 

@@ -15,12 +15,11 @@ from ..graders import Verdict
 from ..graders.runner import Runner
 from ..tasks import catalogue
 from ..tasks.building import Built
-from ..tasks.task import Task
 from ..trajectories.parallel import in_order
 from . import cheat_programs, cheats
 from .constant_answer import best_constants
 
-#: The best constant answer's mean partial score stays under this, and it succeeds no more often than this.
+#: The best constant answer's mean partial score stays under this, and so then does its success rate.
 CONSTANT_LIMIT = 0.05
 #: With fewer tasks than this, one chance agreement would break the limit, so the figure is not judged.
 CONSTANT_MIN_TASKS = 20
@@ -199,5 +198,5 @@ def _differ(other: _Solved, solved: _Solved, built: Built) -> bool:
 
 
 def _essence(built: Built) -> tuple[object, ...]:
-    task: Task = built.task
+    task = built.task
     return built.digest, task.private.reference, list(task.public.files.contents), task.private.solution()
