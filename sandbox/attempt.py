@@ -1,87 +1,173 @@
-"""One try at a call, seen from the host: feed the child, keep its time, and believe as little of it as possible."""
+"""One confined process, seen from the host: feed it, keep its time, and believe as little of it as possible."""
 
-import contextlib
 import marshal
 import os
 import select
 import signal
 import socket
 import struct
-import time
 from collections.abc import Callable
 
 from .call import Ending, Limits, Result
-from .inside.protocol import CONFINED, LENGTH, Program, Setup
+from .inside.protocol import CONFINED, LENGTH, WORK, Program, Setup
 from .meter import Meter
 from .output import Stream, combine
-from .process import Process
+from .process import ZygoteLost
 from .report import Report
 from .scratch import Scratch
+from .staging import Stage
+from .workspace import Workspace
 from .zygote import Fault, Zygote
 
-_TICK_SECONDS = 0.05
 _CHUNK_BYTES = 1 << 16
 _BUFFERED_CHUNKS = 64  # more than a pipe or a socket holds
 _CREDENTIALS = struct.Struct("iII")
+_SURVIVABLE = ("ok", "error", "memory")
 
 
-class ZygoteLost(Exception):
-    """The zygote died, or stopped answering, while the program ran."""
-
-
-def _framed(message: Setup | Program) -> bytes:
+def _framed(message: Setup | Program | bytes) -> bytes:
     body = marshal.dumps(message)  # type: ignore[arg-type]
     return LENGTH.pack(len(body)) + body
 
 
 class Attempt:
-    def __init__(self, zygote: Zygote, process: Process, limits: Limits, scratch: Scratch | None) -> None:
+    """A call asks once and finishes, a dialogue asks many times, and a notebook pauses and resumes between cells."""
+
+    def __init__(self, zygote: Zygote, limits: Limits) -> None:
         self._zygote = zygote
-        self._process = process
         self._limits = limits
-        self._scratch = scratch
-        self._stdout, self._stderr = Stream(limits.output_bytes), Stream(limits.output_bytes)
-        self._report = Report()
+        self._owner_pid = os.getpid()
+        self._scratch: Scratch | None = None
+        self._turns = 0
+        self._process = zygote.take()
+        self._begin(limits.seconds)
+
+    def _begin(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._stdout, self._stderr = Stream(self._limits.output_bytes), Stream(self._limits.output_bytes)
+        self._report = Report(self._turns)
         self._limit_met: Ending | None = None
         self._readers: dict[int, Callable[[bytes], None]] = {
-            process.stdout: self._stdout.add,
-            process.stderr: self._stderr.add,
-            process.channel.fileno(): self._report.add,
+            self._process.stdout: self._stdout.add,
+            self._process.stderr: self._stderr.add,
+            self._process.channel.fileno(): self._report.add,
         }
+        self._poll = select.poll()
+        for descriptor in (*self._readers, self._process.leash.fileno()):
+            self._poll.register(descriptor, select.POLLIN)
 
-    def run(self, setup: Setup, program: Program) -> Result:
-        pid = self._await_confinement(setup)
-        with contextlib.suppress(OSError):  # a child that dies here is found by the watch
-            self._process.channel.sendall(_framed(program), socket.MSG_NOSIGNAL)
-        self._zygote.fork_ahead()
-        meter = Meter(pid)
-        self._watch(meter)
-        # The child is killed whatever it claims. If it has reported, the kernel can take it apart while we go on.
-        if self._report.ending() and (cpu_seconds := meter.cpu_seconds()):
-            self._process.kill()
-            end: tuple[int, float] | None = (0, cpu_seconds)
-        else:
-            end = self._process.end()
-        if end is None:
-            self._zygote.close()
-            raise ZygoteLost
-        self._drain()
-        return self._result(*end, collects=bool(program["collect"]))
-
-    def _await_confinement(self, setup: Setup) -> int:
-        """Returns the child's pid, which the kernel attaches to its message."""
+    def confine(self, workspace: Workspace, stage: Stage, tier: str, lasting: bool) -> None:
+        """Gives the process its files and limits, and waits until it is safe to send it code."""
+        limits, channel = self._limits, self._process.channel
+        self._stage = stage  # its files last while something refers to it
+        if tier == "landlock":
+            self._scratch = Scratch(workspace, stage, limits.scratch_mb << 20)
+            self._scratch.fill()
+        setup = Setup(
+            seconds=None if lasting else limits.seconds,
+            memory_bytes=limits.memory_mb << 20,
+            scratch_bytes=limits.scratch_mb << 20,
+            scratch=self._scratch.folder if self._scratch else "",
+            staged=stage.copies,
+            borrowed=stage.borrowed,
+        )
         try:
-            self._process.channel.sendall(_framed(setup), socket.MSG_NOSIGNAL)
-            message, attached, _, _ = self._process.channel.recvmsg(len(CONFINED), socket.CMSG_SPACE(_CREDENTIALS.size))
+            channel.sendall(_framed(setup), socket.MSG_NOSIGNAL)
+            message, attached, _, _ = channel.recvmsg(len(CONFINED), socket.CMSG_SPACE(_CREDENTIALS.size))
         except TimeoutError:
             self._zygote.close()
             raise Fault("the zygote does not answer") from None
         except ConnectionError:
             message = b""
         if message != CONFINED:
+            self._end()
             self._drain()
-            raise Fault(self._stderr.text(self._limits.output_bytes).strip() or "the zygote has died")
-        return int(_CREDENTIALS.unpack(attached[0][2])[0])
+            raise Fault(self._stderr.text(limits.output_bytes).strip() or "the call's process died as it started")
+        channel.setblocking(False)
+        self._meter = Meter(_CREDENTIALS.unpack(attached[0][2])[0])  # the kernel attaches the sender's pid
+        if lasting:
+            self._process.allow(limits.seconds)
+
+    @property
+    def working_directory(self) -> str:
+        """The host's path to it. The program controls no part of this path, and everything below it."""
+        return self._scratch.folder if self._scratch else f"/proc/{self._meter.pid}/root{WORK}"
+
+    def ask(self, message: Program | bytes) -> bytes | None:
+        """Sends a program or an exchange's data, and waits. Returns the bytes of the reply, if all went well."""
+        self._report = Report(self._turns)
+        self._readers[self._process.channel.fileno()] = self._report.add
+        self._turns += 1
+        self._unsent = memoryview(_framed(message))
+        self._send()
+        if self._turns == 1:
+            self._zygote.fork_ahead()
+        self._watch()
+        return self._report.collected() if self._report.ending == "ok" and not self._limit_met else None
+
+    def finish(self, collects: bool) -> Result:
+        """Kills the process, whatever it claims, and says how it ended."""
+        # If it has reported, the kernel can take it apart while we go on.
+        if self._report.ending and (cpu_seconds := self._meter.cpu_seconds()):
+            self._process.kill()
+            return self._result(0, cpu_seconds, collects)
+        exit_code, cpu_seconds = self._end()
+        return self._result(exit_code, cpu_seconds - self._meter.charged_seconds, collects)
+
+    def pause(self) -> tuple[Result, bytes | None]:
+        """Ends a cell. Returns its result and its reply's bytes, or None for those if the process cannot go on."""
+        if self._report.ending not in _SURVIVABLE or self._limit_met:
+            return self.finish(collects=False), None
+        self._drain()
+        if not self._process.pause():
+            return self.finish(collects=False), None
+        if self._scratch and self._scratch.is_full(self._meter.pid):
+            self._limit_met = "scratch"
+        result = self._result(0, self._meter.charge(), collects=False)
+        return result, self._report.collected() if result.ending in _SURVIVABLE else None
+
+    def resume(self, seconds: float) -> bool:
+        """Begins a cell. False if the process has died since the last."""
+        if not self._process.allow(self._meter.charged_seconds + seconds):
+            return False
+        self._begin(seconds)
+        return True
+
+    def check_the_host(self) -> None:
+        """Ends the process, and raises if the zygote is lost or the disk is full."""
+        self._end()
+        if self._scratch:
+            self._scratch.check_the_disk(self._process)
+
+    def is_inherited(self) -> bool:
+        """True in a fork of the host, which must leave its parent's process alone."""
+        return os.getpid() != self._owner_pid
+
+    def close(self) -> None:
+        """Takes no lock, since the garbage collector may call it."""
+        if not self.is_inherited():
+            self._process.kill()
+            if self._scratch:
+                self._scratch.remove(self._process)
+        self._process.let_go()
+
+    def _end(self) -> tuple[int, float]:
+        try:
+            return self._process.end()
+        except ZygoteLost:
+            self._zygote.close()
+            raise
+
+    def _send(self) -> None:
+        """Never waits, because the program may have stopped reading."""
+        channel = self._process.channel
+        try:
+            self._unsent = self._unsent[channel.send(self._unsent, socket.MSG_NOSIGNAL) :]
+        except BlockingIOError:
+            pass
+        except ConnectionError:
+            self._unsent = memoryview(b"")  # the watch finds out why
+        self._poll.register(channel, select.POLLIN | (select.POLLOUT if self._unsent else 0))
 
     def _read(self, descriptor: int) -> bool:
         """False if there was nothing to read."""
@@ -93,48 +179,56 @@ class Attempt:
         return bool(chunk)
 
     def _drain(self) -> None:
-        """Reads what is already in the buffers."""
+        """Reads the output that is already in the buffers, and the report unless it is in."""
+        if self._process.is_paused:
+            return
         for descriptor in self._readers:
+            if descriptor == self._process.channel.fileno() and self._report.ending:
+                continue
             for _ in range(_BUFFERED_CHUNKS):
                 if not self._read(descriptor):
                     break
 
-    def _watch(self, meter: Meter) -> None:
-        """Returns when the child has reported, has ended or has met a limit."""
-        poll = select.poll()
-        for descriptor in (*self._readers, self._process.leash.fileno()):
-            poll.register(descriptor, select.POLLIN)
-        next_tick = time.monotonic() + _TICK_SECONDS
-        while not self._report.ending():
-            for descriptor, _ in poll.poll(_TICK_SECONDS * 1000):
+    def _watch(self) -> None:
+        """Returns when the process has reported, has ended or has met a limit."""
+        self._meter.start_waiting()
+        while not (self._report.ending or self._limit_met):
+            for descriptor, events in self._poll.poll(self._meter.ms_to_next_look()):
                 if descriptor not in self._readers:
                     return
-                if not self._read(descriptor):
-                    poll.unregister(descriptor)
-            if time.monotonic() < next_tick:
-                continue
-            if meter.exceeds(self._limits.seconds):
-                self._limit_met = "time"
-            elif self._scratch and self._scratch.is_full(meter.pid):
-                self._limit_met = "scratch"
-            if self._limit_met or not self._zygote.is_alive():
-                return
-            next_tick = time.monotonic() + _TICK_SECONDS
+                if events & select.POLLOUT:
+                    self._send()
+                if events != select.POLLOUT and not self._read(descriptor):
+                    self._poll.unregister(descriptor)
+            if self._report.is_malformed or (self._report.ending and self._unsent):
+                self._limit_met = "error"
+            elif self._meter.is_due():
+                if self._meter.exceeds(self._seconds, self._waits_for_us):
+                    self._limit_met = "time"
+                elif self._scratch and self._scratch.is_full(self._meter.pid):
+                    self._limit_met = "scratch"
+                if not self._zygote.is_alive():
+                    raise ZygoteLost
+
+    def _waits_for_us(self) -> bool:
+        channel = self._process.channel.fileno()
+        return bool(self._report.ending) or any(descriptor == channel for descriptor, _ in self._poll.poll(0))
 
     def _result(self, exit_code: int, cpu_seconds: float, collects: bool) -> Result:
+        self._drain()
         limits = self._limits
         ending: Ending
         collected, note = None, ""
         if self._limit_met:
-            ending = self._limit_met
-        elif cpu_seconds > limits.seconds:
+            ending, note = self._limit_met, "The program wrote to a file descriptor that belongs to the sandbox."
+        elif cpu_seconds > self._seconds:
             ending = "time"
-        elif self._scratch and self._scratch.is_full():
+        elif self._scratch and not self._process.is_paused and self._scratch.is_full():
             ending = "scratch"
         elif exit_code < 0:
             ending, note = "crash", f"The interpreter crashed: {signal.strsignal(-exit_code)}."
-        elif reported := self._report.ending():
-            ending = reported
+        elif self._report.ending:
+            ending = self._report.ending
             if ending == "scratch" and self._scratch:
                 self._scratch.check_the_disk(self._process)
             collected = self._report.collected() if collects and ending == "ok" else None

@@ -31,4 +31,6 @@ def program_of(call: Call) -> Program:
         modules={path: _compiled(source, path) for path, source in call.modules.items()},
         collect=_compiled(call.collect, "_collect.py"),
         data=call.data,
+        cell=0,
+        goes_home=False,
     )

@@ -78,3 +78,4 @@ class Result:
     output: str
     collected: bytes | None
     cpu_seconds: float
+    figures: tuple[bytes, ...] = ()  # PNG files, from a notebook's cell

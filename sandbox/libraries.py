@@ -58,9 +58,11 @@ def build_shelf(shelf: Path, libraries: Libraries) -> tuple[list[str], list[str]
     modules = {path.name: path for path in standard.iterdir() if path.name not in _SITE_NAMES}
     modules[extensions.name] = extensions = extensions.resolve()
     packages = {path.name: path.resolve() for path in _packages(libraries)}
-    for part, links in (("python", modules), ("libraries", packages)):
+    # Only a notebook has this part on its path.
+    plotting = {path.name: path.resolve() for name in _MATPLOTLIB for path in _locate(name)}
+    for part, links in (("python", modules), ("libraries", packages), ("plotting", plotting)):
         (shelf / part).mkdir(parents=True)
         for name, target in links.items():
             (shelf / part / name).symlink_to(target)
-    visible = [str(path) for path in (standard, extensions, *packages.values()) if path.exists()]
+    visible = [str(path) for path in (standard, extensions, *(packages | plotting).values()) if path.exists()]
     return visible, [path for path in _hidden(standard) if path not in visible]

@@ -1,8 +1,12 @@
 """Keeps a call's time so that a busy host does not turn right answers into failures: waiting for a core is free."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 
+from .inside.protocol import cpu_clock
+
+_TICK_SECONDS = 0.05
 _GRACE_SECONDS = 1
 _LONGEST_GAP_SECONDS = 0.25
 _WALL_FACTOR = 20  # the backstop, for a call that neither runs nor sleeps
@@ -11,17 +15,31 @@ _WALL_FACTOR = 20  # the backstop, for a call that neither runs nor sleeps
 class Meter:
     def __init__(self, pid: int) -> None:
         self.pid = pid
-        self._last_look = time.monotonic()
-        self._wall_seconds = self._asleep_seconds = 0.0
+        self.charged_seconds = 0.0  # of CPU time, to earlier cells
+        self._asleep_seconds = 0.0
+        self._unseen_seconds = 0.0  # spent waiting for the process since the last look
+        self._next_look = time.monotonic() + _TICK_SECONDS
 
-    def exceeds(self, seconds: float) -> bool:
-        """Call this often: time asleep is estimated from how the process is found at each look."""
-        now = time.monotonic()
+    def start_waiting(self) -> None:
+        """The time since the host last waited for the process was the host's own, and does not count."""
+        self._now = time.monotonic()
+        self._wall_seconds = 0.0
+
+    def ms_to_next_look(self) -> float:
+        return max(0.0, 1000 * (self._next_look - self._now))
+
+    def is_due(self) -> bool:
+        before, self._now = self._now, time.monotonic()
+        self._unseen_seconds += self._now - before
+        return self._now >= self._next_look
+
+    def exceeds(self, seconds: float, waits_for_us: Callable[[], bool]) -> bool:
+        """Call this when it is due: time asleep is estimated from how the process is found at each look."""
         # A long gap means that the host was held up, and the call may have been waiting for it to read.
-        gap = min(now - self._last_look, _LONGEST_GAP_SECONDS)
-        self._last_look = now
+        gap = min(self._unseen_seconds, _LONGEST_GAP_SECONDS)
+        self._unseen_seconds, self._next_look = 0.0, self._now + _TICK_SECONDS
         self._wall_seconds += gap
-        if self._is_asleep():
+        if self._is_asleep() and not waits_for_us():
             self._asleep_seconds += gap
         return (
             self.cpu_seconds() > seconds
@@ -30,10 +48,18 @@ class Meter:
         )
 
     def cpu_seconds(self) -> float:
+        """Those that have not been charged yet."""
         try:
-            return time.clock_gettime(~self.pid << 3 | 2)  # the id that clock_getcpuclockid(3) gives
+            return time.clock_gettime(cpu_clock(self.pid)) - self.charged_seconds
         except OSError:
             return 0.0  # it has just ended
+
+    def charge(self) -> float:
+        """Closes a cell's account. Whatever the process uses from now on goes to the next."""
+        seconds = self.cpu_seconds()
+        self.charged_seconds += seconds
+        self._asleep_seconds = self._unseen_seconds = 0.0
+        return seconds
 
     def _is_asleep(self) -> bool:
         try:

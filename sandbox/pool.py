@@ -7,23 +7,23 @@ import math
 import os
 import sys
 import threading
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import get_args
 
 from . import preflight
-from .attempt import Attempt, ZygoteLost
+from .attempt import Attempt
 from .bytecode import program_of
 from .call import Call, Libraries, Limits, Result, SandboxError, Tier
-from .inside.protocol import Setup
-from .scratch import Scratch
+from .process import ZygoteLost
 from .staging import Staging
 from .workspace import Workspace
 from .zygote import Fault, Zygote
 
 _TIERS = ("namespaces", "landlock")
-_DEFAULT_LIMITS = Limits()
-_TRIES = 4
-_LOST = Result("crash", "", "The interpreter crashed.", None, 0.0)
+DEFAULT_LIMITS = Limits()
+_MOST_FAULTS = 4
+_MOST_LOSSES = 16  # of a zygote, in one call
 _ADVICE = (
     "It needs Linux on x86-64 or aarch64, with either user namespaces or Landlock (Linux 5.13 or later). "
     "Elsewhere, use the project's Dockerfile: see docs/sandbox.md."
@@ -40,6 +40,15 @@ def concurrency() -> int:
     return max(cores, 2)
 
 
+def _outlast_losses(attempt: Callable[[], Result]) -> Result:
+    for _ in range(_MOST_LOSSES):
+        with contextlib.suppress(ZygoteLost):
+            return attempt()
+    raise SandboxError(
+        "The sandbox could not run the call: something keeps killing its zygote, such as a lack of memory"
+    )
+
+
 class _Site:
     """A workspace and the zygotes that live in it."""
 
@@ -54,7 +63,7 @@ class _Site:
         self.workspace.close()
 
 
-class _Pool:
+class Pool:
     def __init__(self) -> None:
         self.chosen: dict[str, str] = {}  # the tier in force, by the tier asked for
         self._site: _Site | None = None
@@ -62,6 +71,7 @@ class _Pool:
         self._choice_lock = threading.Lock()
         self._start_locks = {(tier, name): threading.Lock() for tier in _TIERS for name in get_args(Libraries)}
         self._slots = threading.Semaphore(concurrency())
+        self._in_slot: set[int] = set()  # the threads that hold one
 
     def choose(self, asked: Tier) -> str:
         if asked in self.chosen:
@@ -76,7 +86,7 @@ class _Pool:
                 try:
                     if tier not in self.chosen:
                         self._prove(tier)
-                except (Fault, ZygoteLost, OSError) as fault:
+                except (Fault, OSError) as fault:
                     reasons.append(f"{tier}: {fault}")
                 else:
                     self.chosen[asked] = self.chosen[tier] = tier
@@ -87,63 +97,70 @@ class _Pool:
         site = self._current_site(check=True)
         try:
             with preflight.probe(site.workspace) as call:
-                preflight.judge(self._attempt(call, _DEFAULT_LIMITS, tier))
-        except (Fault, ZygoteLost, OSError):
+                preflight.judge(_outlast_losses(lambda: self.attempt(call, DEFAULT_LIMITS, tier)))
+        except (Fault, OSError):
             if zygote := site.zygotes.pop((tier, "numpy"), None):
                 zygote.close()
             raise
 
-    def run(self, call: Call, limits: Limits, tier: str) -> Result:
+    def judge(self, attempt: Callable[[], Result], libraries: Libraries, tier: str) -> Result:
         """A crash is the program's only if it repeats, with a known-good call passing in between."""
-        crashes: list[Result] = []
-        reason = "its failures do not repeat"
-        for _ in range(_TRIES):
+        result = self._outlast_faults(attempt)
+        if result.ending != "crash":
+            return result
+        control = self._outlast_faults(lambda: self.attempt(preflight.control(libraries), DEFAULT_LIMITS, tier))
+        if not preflight.control_passed(control):
+            raise SandboxError("The sandbox could not run the call: a program that is known to be good fails too")
+        return self._outlast_faults(attempt)
+
+    def _outlast_faults(self, attempt: Callable[[], Result]) -> Result:
+        for _ in range(_MOST_FAULTS):
             try:
-                result = self._attempt(call, limits, tier)
-            except ZygoteLost:
-                result = _LOST
+                return _outlast_losses(attempt)
             except (Fault, OSError) as fault:
                 reason = str(fault)
                 with contextlib.suppress(OSError):
-                    self._current_site(check=True).staging.forget(call.files)
-                continue
-            if result.ending != "crash" or any((crash is _LOST) == (result is _LOST) for crash in crashes):
-                return result
-            if self._control_passes(call.libraries, tier):
-                crashes.append(result)
-            else:
-                reason = "a program that is known to be good fails too"
+                    self._current_site(check=True)
         raise SandboxError(f"The sandbox could not run the call: {reason}")
 
-    def _control_passes(self, libraries: Libraries, tier: str) -> bool:
-        try:
-            self._current_site(check=True)
-            return preflight.control_passed(self._attempt(preflight.control(libraries), _DEFAULT_LIMITS, tier))
-        except (Fault, ZygoteLost, OSError):
-            return False
-
-    def _attempt(self, call: Call, limits: Limits, tier: str) -> Result:
-        site = self._current_site()
-        zygote = self._zygote(site, tier, call.libraries)
+    def attempt(self, call: Call, limits: Limits, tier: str) -> Result:
         program = program_of(call)
-        with self._slots, site.staging.hold(call.files) as stage, contextlib.ExitStack() as cleanup:
-            process = zygote.take()
-            cleanup.callback(process.let_go)
-            scratch = None
-            if tier == "landlock":
-                scratch = Scratch(site.workspace, stage, limits.scratch_mb << 20)
-                cleanup.callback(scratch.remove, process)
-                scratch.fill()
-            cleanup.callback(process.kill)
-            setup = Setup(
-                seconds=limits.seconds,
-                memory_bytes=limits.memory_mb << 20,
-                scratch_bytes=limits.scratch_mb << 20,
-                scratch=scratch.folder if scratch else "",
-                staged=stage.copies,
-                borrowed=stage.borrowed,
-            )
-            return Attempt(zygote, process, limits, scratch).run(setup, program)
+        with self.started(call, limits, tier) as attempt:
+            attempt.ask(program)
+            return attempt.finish(collects=bool(call.collect))
+
+    @contextlib.contextmanager
+    def started(self, call: Call, limits: Limits, tier: str) -> Iterator[Attempt]:
+        with self.slot(call.libraries, tier), contextlib.closing(self.start(call, limits, tier)) as attempt:
+            yield attempt
+
+    @contextlib.contextmanager
+    def slot(self, libraries: Libraries, tier: str) -> Iterator[None]:
+        """The right to run. A thread that has it, as one in a dialogue does, may make other calls with it."""
+        thread = threading.get_ident()
+        if thread in self._in_slot:
+            yield
+            return
+        self._zygote(self._current_site(), tier, libraries)  # others can run while this one starts
+        with self._slots:
+            try:
+                self._in_slot.add(thread)
+                yield
+            finally:
+                self._in_slot.discard(thread)
+
+    def start(self, call: Call, limits: Limits, tier: str, lasting: bool = False) -> Attempt:
+        """A confined process with the call's libraries and files, which the caller must close."""
+        site = self._current_site()
+        attempt = Attempt(self._zygote(site, tier, call.libraries), limits)
+        try:
+            with site.staging.hold(call.files) as stage:
+                attempt.confine(site.workspace, stage, tier, lasting)
+        except BaseException:
+            attempt.close()
+            site.staging.forget(call.files)
+            raise
+        return attempt
 
     def _current_site(self, check: bool = False) -> _Site:
         with self._site_lock:
@@ -175,8 +192,8 @@ class _Pool:
                 zygote.let_go()
 
 
-_pool = _Pool()
-_inherited: list[_Pool] = []  # kept, since collecting one would warn of running processes that are not ours
+_pool = Pool()
+_inherited: list[Pool] = []  # kept, since collecting one would warn of running processes that are not ours
 
 
 def _start_afresh() -> None:
@@ -184,7 +201,7 @@ def _start_afresh() -> None:
     global _pool
     _pool.let_go()
     _inherited.append(_pool)
-    _pool = _Pool()
+    _pool = Pool()
 
 
 if sys.platform == "linux":
@@ -192,9 +209,14 @@ if sys.platform == "linux":
     atexit.register(lambda: _pool.close())
 
 
-def run(call: Call, limits: Limits = _DEFAULT_LIMITS, tier: Tier = "auto") -> Result:
+def current() -> Pool:
+    return _pool
+
+
+def run(call: Call, limits: Limits = DEFAULT_LIMITS, tier: Tier = "auto") -> Result:
     """Runs a program in the sandbox, from any thread. Nothing that the program does makes this raise."""
-    return _pool.run(call, limits, _pool.choose(tier))
+    chosen = _pool.choose(tier)
+    return _pool.judge(lambda: _pool.attempt(call, limits, chosen), call.libraries, chosen)
 
 
 def tier_in_force(tier: Tier = "auto") -> str:

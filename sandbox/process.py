@@ -1,20 +1,35 @@
 """The host's handle on the process of one call."""
 
+import array
 import contextlib
+import errno
 import os
 import socket
-import struct
+import threading
 
-from .inside.protocol import EXIT
+from .inside.protocol import ALIVE, ALLOW, ORDER, PAUSE, STATUS
 
 _PATIENCE_SECONDS = 60  # with a zygote that has been asked to fork or to kill
+
+#: Held while the host has another process's end of a pipe. A fork would keep that end open, and hide the other's death.
+no_forking = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=no_forking.acquire, after_in_parent=no_forking.release, after_in_child=no_forking.release
+    )
+
+
+class ZygoteLost(Exception):
+    """The zygote died or stopped answering. No program can cause that."""
 
 
 class Process:
     """Asks a zygote for a child, and does not wait for it."""
 
     def __init__(self, control: socket.socket) -> None:
-        with contextlib.ExitStack() as kept, contextlib.ExitStack() as handed_over:
+        self.is_paused = False
+        self._exit: tuple[int, float] | None = None
+        with no_forking, contextlib.ExitStack() as kept, contextlib.ExitStack() as handed_over:
             descriptors = []
             sockets, pipes = [], []
             for _ in range(2):
@@ -33,21 +48,78 @@ class Process:
             self.leash, self.channel = sockets
             self.stdout, self.stderr = pipes
             self.channel.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, True)
-            socket.send_fds(control, [b"f"], descriptors)
-            self._kept = kept.pop_all()
+            _send(control, b"f", descriptors)
+            kept.pop_all()
+
+    def pause(self) -> bool:
+        """Stops the child. The zygote keeps its streams, so it costs the host one descriptor. False if dead."""
+        if self._order(PAUSE, 0, [self.channel.fileno(), self.stdout, self.stderr]) is None:
+            return False
+        self._close_streams()
+        self.is_paused = True
+        return True
+
+    def allow(self, total_cpu_seconds: float) -> bool:
+        """Lets the child run. Soon after this much CPU time the zygote kills it, if the host has not. False if dead."""
+        streams = self._order(ALLOW, total_cpu_seconds, [])
+        if streams is None:
+            return False
+        if self.is_paused:
+            if len(streams) != 3:
+                for descriptor in streams:
+                    os.close(descriptor)
+                raise OSError(errno.EMFILE, os.strerror(errno.EMFILE))
+            for descriptor in streams:
+                os.set_inheritable(descriptor, False)
+            channel, self.stdout, self.stderr = streams
+            self.channel = socket.socket(fileno=channel)
+            self.channel.setblocking(False)
+            self.is_paused = False
+        return True
 
     def kill(self) -> None:
         """Closing the leash would not do: a fork of the host may hold it too."""
         with contextlib.suppress(OSError):
             self.leash.shutdown(socket.SHUT_WR)
 
-    def end(self) -> tuple[int, float] | None:
-        """Kills the child and waits. Returns its exit code and CPU seconds, or None if the zygote is lost."""
+    def end(self) -> tuple[int, float]:
+        """Kills the child and waits. Returns its exit code and CPU seconds."""
         self.kill()
-        try:
-            return EXIT.unpack(self.leash.recv(EXIT.size))
-        except (OSError, struct.error):
-            return None
+        while self._exit is None:
+            self._listen()
+        return self._exit
 
     def let_go(self) -> None:
-        self._kept.close()
+        self.leash.close()
+        self._close_streams()
+
+    def _order(self, order: bytes, seconds: float, streams: list[int]) -> list[int] | None:
+        """Returns the descriptors that come with the zygote's answer, or None if the child has ended."""
+        with contextlib.suppress(ConnectionError):  # its last word may still be there to read
+            _send(self.leash, ORDER.pack(order, seconds), streams)
+        returned = self._listen()
+        return None if self._exit else returned
+
+    def _listen(self) -> list[int]:
+        try:
+            status, streams, _, _ = socket.recv_fds(self.leash, STATUS.size, 3)
+        except OSError:
+            raise ZygoteLost from None
+        if not status:
+            raise ZygoteLost
+        code, cpu_seconds = STATUS.unpack(status)
+        if code != ALIVE:
+            self._exit = (code, cpu_seconds)
+        return streams
+
+    def _close_streams(self) -> None:
+        if self.channel.fileno() >= 0:
+            self.channel.close()
+            os.close(self.stdout)
+            os.close(self.stderr)
+
+
+def _send(connection: socket.socket, message: bytes, descriptors: list[int]) -> None:
+    """`socket.send_fds` ignores its flags, and a host that takes SIGPIPE would die with its zygote."""
+    rights = [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", descriptors))]
+    connection.sendmsg([message], rights if descriptors else [], socket.MSG_NOSIGNAL)

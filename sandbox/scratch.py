@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from .inside.protocol import MAX_SCRATCH_ENTRIES
 from .janitor import remove_tree
-from .process import Process
+from .process import Process, ZygoteLost
 from .staging import Stage
 from .workspace import Workspace
 
@@ -74,6 +74,7 @@ class Scratch:
         try:
             remove_tree(self.folder)
         except OSError:  # the process is killed, but has not stopped writing yet
-            process.end()
+            with contextlib.suppress(ZygoteLost):
+                process.end()
             with contextlib.suppress(OSError):  # what is left goes with the workspace
                 remove_tree(self.folder)

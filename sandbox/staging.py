@@ -15,7 +15,7 @@ from .workspace import Workspace
 #: Past this, the files that were used longest ago are removed, and written again if they are needed.
 MAX_STAGED_BYTES = 512 << 20
 _BLOCK_BYTES = 4096
-_MODIFIED = 1_700_000_000  # a fixed time, for programs that print it
+MODIFIED = 1_700_000_000  # a fixed time, for programs that print it
 
 
 @dataclass
@@ -29,13 +29,15 @@ class Stage:
     users: int = 0
 
 
-def _check_names(files: Files) -> None:
-    for name in files.contents:
+def check_files(files: Files) -> None:
+    for name, content in files.contents.items():
         parts = name.split("/")
         if "\0" in name or {"", ".", ".."} & set(parts):
             raise ValueError(f"a sandbox file needs a plain relative path such as 'data/run.nc', not {name!r}")
         if any("/".join(parts[:end]) in files.contents for end in range(1, len(parts))):
             raise ValueError(f"the sandbox file {name!r} lies in a folder that has the name of another file")
+        if not isinstance(content, bytes) and not os.path.isfile(content):
+            raise FileNotFoundError(f"{content} is not a file, so it cannot be given to the sandbox as {name!r}")
 
 
 def _remove(folder: str, owner_pid: int) -> None:
@@ -75,7 +77,7 @@ class Staging:
                 del self._stages[files]
 
     def _write(self, files: Files) -> Stage:
-        _check_names(files)
+        check_files(files)
         copied = {name: content for name, content in files.contents.items() if isinstance(content, bytes)}
         size_bytes = _BLOCK_BYTES + sum(len(content) + _BLOCK_BYTES for content in copied.values())
         self._make_room(size_bytes)
@@ -86,13 +88,11 @@ class Staging:
             if isinstance(content, bytes):
                 path = stage.copies[name] = f"{stage.folder}/{number}"
                 Path(path).write_bytes(content)
-                os.utime(path, (_MODIFIED, _MODIFIED))
+                os.utime(path, (MODIFIED, MODIFIED))
                 # A call has no capabilities and cannot chmod, so this binds it even when the host is root.
                 os.chmod(path, 0o444)
-            elif os.path.isfile(content):
-                stage.borrowed[name] = os.path.realpath(content)
             else:
-                raise FileNotFoundError(f"{content} is not a file, so it cannot be given to the sandbox as {name!r}")
+                stage.borrowed[name] = os.path.realpath(content)
         return stage
 
     def _make_room(self, size_bytes: int) -> None:

@@ -10,6 +10,7 @@ import tempfile
 
 from . import janitor
 from .inside.protocol import LOADER_VARIABLES
+from .process import no_forking
 
 
 def loader_environment() -> dict[str, str]:
@@ -23,7 +24,7 @@ class Workspace:
         # The janitor sets to work when no process holds this any more.
         self._lifeline, far_end = socket.socketpair()
         far_end.setblocking(True)  # whatever default timeout the host has set
-        with far_end:
+        with no_forking, far_end:
             self._janitor = subprocess.Popen(
                 [sys.executable, "-S", "-s", "-P", janitor.__file__, self.folder],
                 stdin=far_end.fileno(),

@@ -12,7 +12,7 @@ from .call import Libraries
 from .inside.protocol import READY, SHELF_FD, Plan
 from .janitor import remove_tree
 from .libraries import build_shelf
-from .process import Process
+from .process import Process, ZygoteLost, no_forking
 from .workspace import Workspace, loader_environment
 
 _BOOT = Path(__file__).parent / "inside" / "boot.py"
@@ -40,14 +40,14 @@ class Zygote:
         shelf = self._folder / "shelf"
         visible, hidden = build_shelf(shelf, libraries)
         plan = Plan(tier=tier, libraries=libraries, folder=str(self._folder), visible=visible, hidden=hidden)
-        self._control, far_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        far_end.setblocking(True)  # whatever default timeout the host has set
-        self._control.settimeout(_START_SECONDS)
-        self._control.send(marshal.dumps(dict(plan)))
         self._ready = False
         self._spare: Process | None = None
         self._lock = threading.Lock()
-        with far_end, open(self._folder / "log", "wb") as log:
+        with no_forking, open(self._folder / "log", "wb") as log, contextlib.ExitStack() as handed_over:
+            self._control, far_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
+            handed_over.enter_context(far_end).setblocking(True)  # whatever default timeout the host has set
+            self._control.settimeout(_START_SECONDS)
+            self._control.send(marshal.dumps(dict(plan)))
             self._process = subprocess.Popen(
                 # Not -I, which would ignore PYTHONHASHSEED.
                 [sys.executable, "-S", "-s", "-P", _BOOT, shelf, str(SHELF_FD)],
@@ -67,16 +67,18 @@ class Zygote:
         if not self._ready:
             lines = (self._folder / "log").read_text(encoding="utf-8", errors="replace").splitlines()
             self.close()
-            raise Fault(lines[-1] if lines else "the zygote ended without a word")
+            raise Fault(lines[-1]) if lines else ZygoteLost()
 
     def take(self) -> Process:
         """A child for one call. It was forked during the previous call, so that this one need not wait."""
         try:
             with self._lock:
+                if self._control.fileno() < 0:  # another thread has found it dead
+                    raise ZygoteLost
                 taken, self._spare = self._spare or Process(self._control), None
         except ConnectionError:
             self.close()
-            raise Fault("the zygote has died") from None
+            raise ZygoteLost from None
         return taken
 
     def fork_ahead(self) -> None:

@@ -1,5 +1,6 @@
-"""The life of one call's process: confine, say so, receive the program, run it, report."""
+"""The life of one call's process: confine, say so, then answer each message with a report."""
 
+import itertools
 import marshal
 import os
 import resource
@@ -7,7 +8,7 @@ import sys
 from typing import Any, NoReturn, Protocol
 
 from . import kernel, program, seccomp
-from .protocol import CHANNEL_FD, CONFINED, LENGTH, REPORT, RULESET_FD, Setup
+from .protocol import BACKSTOP_SECONDS, CHANNEL_FD, CONFINED, LENGTH, REPORT, RULESET_FD, WORK, Setup
 
 _OPEN_FILES = 256
 _LARGEST_LIMIT = 1 << 62
@@ -48,7 +49,7 @@ def _limit(kind: int, value: int) -> None:
     resource.setrlimit(kind, (value, value))
 
 
-def _confine(enclosure: Enclosure, zygote_pid: int, zygote_bytes: int) -> None:
+def _confine(enclosure: Enclosure, zygote_pid: int, zygote_bytes: int) -> Setup:
     kernel.die_with_parent()
     if os.getppid() != zygote_pid:
         raise OSError("the zygote has died")
@@ -63,11 +64,13 @@ def _confine(enclosure: Enclosure, zygote_pid: int, zygote_bytes: int) -> None:
     for name in setup["borrowed"]:
         os.close(os.open(name, os.O_RDONLY))  # a file that the sandbox cannot read is no fault of the program
     _limit(resource.RLIMIT_AS, zygote_bytes + setup["memory_bytes"])
-    _limit(resource.RLIMIT_CPU, int(min(setup["seconds"], 1e9)) + 3)  # in case the host, which keeps time, is stopped
+    if setup["seconds"]:
+        _limit(resource.RLIMIT_CPU, int(min(setup["seconds"], 1e9)) + BACKSTOP_SECONDS)
     _limit(resource.RLIMIT_FSIZE, setup["scratch_bytes"])
     _limit(resource.RLIMIT_NOFILE, _OPEN_FILES)
     _limit(resource.RLIMIT_CORE, 1)  # unlike 0, this also stops dumps that are piped to a handler
     seccomp.install(_FILTER)
+    return setup
 
 
 def live(enclosure: Enclosure, zygote_pid: int, zygote_bytes: int, channel: int, stdout: int, stderr: int) -> NoReturn:
@@ -75,15 +78,16 @@ def live(enclosure: Enclosure, zygote_pid: int, zygote_bytes: int, channel: int,
         for source, target in ((stdout, 1), (stderr, 2), (channel, CHANNEL_FD)):
             os.dup2(source, target)
         try:
-            _confine(enclosure, zygote_pid, zygote_bytes)
+            setup = _confine(enclosure, zygote_pid, zygote_bytes)
         except Exception as error:
             print(error, file=sys.stderr)
             raise
         _send(CONFINED)
-        ending, collected = program.run(_receive())
-        program.flush()
-        kernel.flush_c_streams()
-        _send(REPORT.pack(ending.encode(), len(collected)))
-        _send(collected)
+        session = program.Session(setup["scratch"] or WORK)
+        for turn in itertools.count():
+            ending, collected = session.answer(_receive())
+            program.flush()
+            kernel.flush_c_streams()
+            _send(REPORT.pack(ending.encode(), len(collected), turn) + collected)
     finally:
         os._exit(1)  # the host reads the status only if there was no report

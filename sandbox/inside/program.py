@@ -3,22 +3,29 @@
 import ast
 import contextlib
 import errno
+import importlib
 import linecache
 import marshal
 import mmap
 import os
+import signal
 import sys
 import traceback
+from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from types import CodeType, ModuleType
 from typing import Any
 
+from . import figures
 from .protocol import MAX_COLLECTED_BYTES, WORK, Program
 
 FILENAME = "main.py"
 
+_CELL = "<cell "
+_RESERVE_BYTES = 16 << 20
+
 #: Address space that is given back when a program fails, so that there is room to say why.
-_reserve = mmap.mmap(-1, 16 << 20, flags=mmap.MAP_PRIVATE)
+_reserve = mmap.mmap(-1, _RESERVE_BYTES, flags=mmap.MAP_PRIVATE)
 
 
 def _load(module: bytes | str, path: str) -> CodeType:
@@ -48,31 +55,22 @@ class _SentModules:
         exec(_load(self._modules.get(path, ""), path), vars(module))
 
 
-def execute(source: str, echo: bool, namespace: dict[str, Any]) -> None:
+def execute(source: str, echo: bool, namespace: dict[str, Any], filename: str = FILENAME) -> None:
     source = source.removeprefix("\ufeff")
     lines = source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    linecache.cache[FILENAME] = (len(source), None, [line + "\n" for line in lines], FILENAME)
+    linecache.cache[filename] = (len(source), None, [line + "\n" for line in lines], filename)
     if not echo:
-        exec(compile(source, FILENAME, "exec"), namespace)
+        exec(compile(source, filename, "exec"), namespace)
         return
-    tree = ast.parse(source, FILENAME)
+    tree = ast.parse(source, filename)
     last = tree.body[-1] if tree.body else None
     shown = None
     if isinstance(last, ast.Expr):
         tree.body.pop()
-        shown = compile(ast.Expression(last.value), FILENAME, "eval")
-    exec(compile(tree, FILENAME, "exec"), namespace)
+        shown = compile(ast.Expression(last.value), filename, "eval")
+    exec(compile(tree, filename, "exec"), namespace)
     if shown is not None and (value := eval(shown, namespace)) is not None:
         print(repr(value))
-
-
-def _collect(program: Program, namespace: dict[str, Any]) -> bytes:
-    collector = sys.modules["_collect"] = ModuleType("_collect")
-    exec(_load(program["collect"], "_collect.py"), vars(collector))
-    collected = bytes(memoryview(collector.collect(namespace, program["data"])))
-    if len(collected) > MAX_COLLECTED_BYTES:
-        raise ValueError(f"the result is larger than {MAX_COLLECTED_BYTES >> 20} MiB")
-    return collected
 
 
 def describe(error: BaseException) -> str:
@@ -81,9 +79,9 @@ def describe(error: BaseException) -> str:
     pending = [top]
     while pending:
         link = pending.pop()
-        own = [frame for frame in link.stack if frame.filename == FILENAME]
+        own = [frame for frame in link.stack if frame.filename == FILENAME or frame.filename.startswith(_CELL)]
         link.stack = traceback.StackSummary.from_list(
-            [(FILENAME, frame.lineno or 0, frame.name, (frame.line or "").strip()) for frame in own]
+            [(frame.filename, frame.lineno or 0, frame.name, (frame.line or "").strip()) for frame in own]
         )
         pending += [other for other in (link.__cause__, link.__context__, *(link.exceptions or ())) if other]
     return "".join(top.format())
@@ -123,20 +121,74 @@ def _explain(error: BaseException) -> str:
     return "memory" if out_of_memory else "error"
 
 
-def run(program: Program) -> tuple[str, bytes]:
-    """Returns the ending and the collected bytes."""
-    main = sys.modules["__main__"] = ModuleType("__main__")
-    main.__file__ = f"{WORK}/{FILENAME}"
-    vars(main)["__builtins__"] = sys.modules["builtins"]
-    if program["modules"]:
-        sys.meta_path.insert(0, _SentModules(program["modules"]))
+def _outcome(work: Callable[..., bytes | None], *arguments: Any) -> tuple[str, bytes]:
     try:
-        try:
-            execute(program["code"], program["echo"], vars(main))
-        except SystemExit as leaving:
-            if leaving.code not in (None, 0):
-                raise
-        collected = _collect(program, vars(main)) if program["collect"] else b""
+        collected = work(*arguments) or b""
     except BaseException as error:
         return _explain(error), b""
     return ("scratch", b"") if _scratch_is_full() else ("ok", collected)
+
+
+def _renew_reserve() -> None:
+    """Leaves as much again for the cell, which may be about to free what filled the memory."""
+    global _reserve
+    if _reserve.closed:
+        with contextlib.suppress(OSError, MemoryError), mmap.mmap(-1, _RESERVE_BYTES, flags=mmap.MAP_PRIVATE):
+            _reserve = mmap.mmap(-1, _RESERVE_BYTES, flags=mmap.MAP_PRIVATE)
+
+
+class Session:
+    """The `__main__` module, which a notebook's cells and a dialogue's exchanges share."""
+
+    def __init__(self, working_directory: str) -> None:
+        self._working_directory = working_directory
+        self._has_run = False
+        main = sys.modules["__main__"] = ModuleType("__main__")
+        main.__file__ = f"{WORK}/{FILENAME}"
+        self._namespace = vars(main)
+        self._namespace["__builtins__"] = sys.modules["builtins"]
+
+    def answer(self, message: Program | bytes) -> tuple[str, bytes]:
+        """Returns the ending and the collected bytes."""
+        if isinstance(message, bytes):
+            return _outcome(self._collect, message)
+        if message["modules"]:
+            sys.meta_path.insert(0, _SentModules(message["modules"]))
+        return self._run_cell(message) if message["cell"] else _outcome(self._run, message, FILENAME)
+
+    def _run(self, program: Program, filename: str) -> bytes | None:
+        try:
+            if program["goes_home"]:
+                os.chdir(self._working_directory)
+                importlib.invalidate_caches()
+            execute(program["code"], program["echo"], self._namespace, filename)
+        except SystemExit as leaving:
+            if leaving.code not in (None, 0):
+                raise
+        if not program["collect"]:
+            return None
+        self._collector = sys.modules["_collect"] = ModuleType("_collect")
+        exec(_load(program["collect"], "_collect.py"), vars(self._collector))
+        return None if program["data"] is None else self._collect(program["data"])
+
+    def _collect(self, data: bytes) -> bytes:
+        collected = bytes(memoryview(self._collector.collect(self._namespace, data)))
+        if len(collected) > MAX_COLLECTED_BYTES:
+            raise ValueError(f"the result is larger than {MAX_COLLECTED_BYTES >> 20} MiB")
+        return collected
+
+    def _run_cell(self, program: Program) -> tuple[str, bytes]:
+        if not self._has_run:
+            self._has_run = True
+            figures.allow_plotting()
+        _renew_reserve()
+        ending, _ = _outcome(self._run, program, f"{_CELL}{program['cell']}>")
+        for timer in (signal.ITIMER_REAL, signal.ITIMER_VIRTUAL, signal.ITIMER_PROF):
+            signal.setitimer(timer, 0)  # or the next cell would depend on how long the process was idle
+        if ending != "scratch" and "matplotlib.pyplot" in sys.modules:
+            drawing, _ = _outcome(figures.draw_open)
+            ending = ending if drawing == "ok" else drawing
+        pictures, note = figures.take()
+        if note:
+            _complain(note)
+        return ending, pictures

@@ -1,8 +1,10 @@
 """What the host, a zygote and a call's process agree on.
 
 The host sends a zygote four descriptors and nothing else: a leash, a channel, and the call's stdout and stderr. The
-zygote forks. Over the channel the child receives a `Setup`, confines itself, sends `CONFINED`, receives a `Program`,
-and sends a report. When the child dies, or the host shuts the leash, the zygote kills and reaps it and sends `EXIT`.
+zygote forks. Over the channel the child receives a `Setup`, confines itself and sends `CONFINED`. From then on it
+answers each message, a `Program` or the bytes of an exchange, with a report. Over the leash the zygote answers each
+`ORDER` with a `STATUS`. When the child dies, or the host shuts the leash, the zygote kills and reaps it and sends a
+last `STATUS`.
 """
 
 import struct
@@ -20,11 +22,23 @@ LOADER_VARIABLES = ("LD_LIBRARY_PATH", "PYTHONHOME")
 READY = b"ready"
 CONFINED = b"confined"
 LENGTH = struct.Struct("<Q")  # precedes each marshalled message to the child
-REPORT = struct.Struct("<8sQ")  # the ending, and how many collected bytes follow
-EXIT = struct.Struct("<id")  # the exit code (negative for a signal) and the CPU seconds
+REPORT = struct.Struct("<8sII")  # the ending, how many collected bytes follow, and how many reports came before
+ORDER = struct.Struct("<cd")  # one of the two below, and for ALLOW the CPU seconds that the child may reach
+PAUSE, ALLOW = b"p", b"a"  # the host's ends of the child's streams go with the first, and come back after the second
+STATUS = struct.Struct("<id")  # ALIVE or the exit code (negative for a signal), and the CPU seconds
+ALIVE = 256
 
 MAX_COLLECTED_BYTES = 32 << 20
 MAX_SCRATCH_ENTRIES = 4096
+MAX_FIGURES = 8
+MAX_FIGURE_BYTES = 3 << 20
+MAX_FIGURE_PIXELS = 1600  # on a side
+BACKSTOP_SECONDS = 3  # past its limit, a process is killed even if the host, which keeps time, is stopped
+
+
+def cpu_clock(pid: int) -> int:
+    """The id that clock_getcpuclockid(3) gives."""
+    return ~pid << 3 | 2
 
 
 class Plan(TypedDict):
@@ -38,7 +52,7 @@ class Plan(TypedDict):
 
 
 class Setup(TypedDict):
-    seconds: float
+    seconds: float | None  # None for a notebook, whose limit grows with each cell
     memory_bytes: int
     scratch_bytes: int
     scratch: str  # a folder that the host has filled; landlock tier only
@@ -51,4 +65,6 @@ class Program(TypedDict):
     echo: bool
     modules: dict[str, bytes | str]  # marshalled code, or source
     collect: bytes | str
-    data: bytes
+    data: bytes | None  # None in a dialogue, where each exchange brings its own
+    cell: int  # its number in a notebook, or 0
+    goes_home: bool  # back to the working directory, where new files have been put

@@ -8,21 +8,35 @@ import resource
 import select
 import signal
 import socket
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 
 from . import child, habits, kernel, namespaces, program, view
 from .fence import Fence
-from .protocol import CHANNEL_FD, EXIT, READY, RULESET_FD, WORK_FD, Plan
+from .protocol import (
+    ALIVE,
+    BACKSTOP_SECONDS,
+    CHANNEL_FD,
+    ORDER,
+    PAUSE,
+    READY,
+    RULESET_FD,
+    STATUS,
+    WORK_FD,
+    Plan,
+    cpu_clock,
+)
 from .warm import use_huge_pages, warm
 
-_OPEN_FILES = 16384  # each Landlock rule holds one
+_OPEN_FILES = 16384  # each Landlock rule holds one, and each idle notebook five
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class _Running:
     pid: int
-    leash: int
+    leash: socket.socket
     ended: int  # readable once the process has ended
+    streams: list[int] = field(default_factory=list)  # the host's ends, kept unread while the process is paused
 
 
 class _Server:
@@ -31,6 +45,7 @@ class _Server:
         self._enclosure = enclosure
         self._pid = os.getpid()
         self._running: dict[int, _Running] = {}  # by both of its descriptors
+        self._allowed: dict[_Running, float] = {}  # the CPU seconds that each running notebook may reach
         self._poll = select.poll()
         self._poll.register(control, select.POLLIN)
         with open("/proc/self/statm", encoding="utf-8") as sizes:
@@ -39,8 +54,14 @@ class _Server:
     def serve(self) -> None:
         """Runs until the host closes the control socket, which its death does too."""
         while True:
+            events = self._poll.poll(1000 if self._allowed else None)
+            for call, seconds in self._allowed.items():
+                if time.clock_gettime(cpu_clock(call.pid)) > seconds + BACKSTOP_SECONDS:
+                    os.kill(call.pid, signal.SIGKILL)
+            if not events:
+                continue
             # One event at a time, as handling it may close descriptors that the others name.
-            descriptor = self._poll.poll()[-1][0]
+            descriptor = events[-1][0]
             if descriptor in self._running:
                 self._attend(self._running[descriptor], descriptor)
                 continue
@@ -58,24 +79,51 @@ class _Server:
             child.live(self._enclosure, self._pid, self._size_bytes, *streams)
         for stream in streams:
             os.close(stream)
-        call = _Running(pid, leash, kernel.open_process(pid))
-        for descriptor in (call.leash, call.ended):
+        call = _Running(pid, socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, leash), kernel.open_process(pid))
+        for descriptor in (leash, call.ended):
             self._running[descriptor] = call
             self._poll.register(descriptor, select.POLLIN)
 
     def _attend(self, call: _Running, descriptor: int) -> None:
-        if descriptor == call.leash:
-            os.kill(call.pid, signal.SIGKILL)
-            self._poll.unregister(call.leash)
+        if descriptor == call.ended:
+            self._reap(call)
             return
+        with contextlib.suppress(OSError):
+            order, streams, _, _ = socket.recv_fds(call.leash, ORDER.size, 3)
+            if order:
+                self._obey(call, streams, *ORDER.unpack(order))
+                return
+        os.kill(call.pid, signal.SIGKILL)
+        self._poll.unregister(call.leash)
+
+    def _obey(self, call: _Running, streams: list[int], order: bytes, seconds: float) -> None:
+        if os.waitid(os.P_PID, call.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+            call.streams += streams
+            self._reap(call)
+            return
+        # A process can neither catch SIGSTOP nor, with the calls that seccomp leaves it, arrange for a SIGCONT.
+        os.kill(call.pid, signal.SIGSTOP if order == PAUSE else signal.SIGCONT)
+        if order == PAUSE:
+            self._allowed.pop(call, None)
+        else:
+            self._allowed[call] = seconds
+        socket.send_fds(call.leash, [STATUS.pack(ALIVE, 0)], call.streams)
+        for stream in call.streams:
+            os.close(stream)
+        call.streams = streams
+
+    def _reap(self, call: _Running) -> None:
         _, status, usage = os.wait4(call.pid, 0)
         with contextlib.suppress(OSError):
-            os.write(call.leash, EXIT.pack(os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime))
-        for finished in (call.leash, call.ended):
+            call.leash.send(STATUS.pack(os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime))
+        self._allowed.pop(call, None)
+        for finished in (call.leash.detach(), call.ended):
             with contextlib.suppress(KeyError):
                 self._poll.unregister(finished)
             del self._running[finished]
             os.close(finished)
+        for stream in call.streams:
+            os.close(stream)
 
 
 def _forget_the_host() -> None:

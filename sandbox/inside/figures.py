@@ -1,0 +1,63 @@
+"""Turns a cell's matplotlib figures into PNG files. Nothing of matplotlib is loaded until the cell imports it."""
+
+import io
+import sys
+from typing import Any
+
+from .protocol import LENGTH, MAX_FIGURE_BYTES, MAX_FIGURE_PIXELS, MAX_FIGURES, SHELF
+
+_pictures: list[bytes] = []
+_left_out: list[int] = []
+
+
+class _OnImport:
+    """Finds no module. It makes `show` keep a figure's picture, just before pyplot is loaded."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if name == "matplotlib.pyplot":
+            from matplotlib.backend_bases import FigureManagerBase
+
+            FigureManagerBase.show = _keep  # type: ignore[method-assign, assignment]
+
+
+def allow_plotting() -> None:
+    sys.path.append(f"{SHELF}/plotting")
+    sys.meta_path.insert(0, _OnImport())
+
+
+def _keep(manager: Any) -> None:
+    """Draws a figure and closes it."""
+    from matplotlib import pyplot
+
+    figure, picture = manager.canvas.figure, io.BytesIO()
+    pyplot.close(figure)
+    if len(_pictures) < MAX_FIGURES:
+        with pyplot.rc_context({"savefig.bbox": "standard"}):
+            figure.savefig(
+                picture, format="png", dpi=min(figure.dpi, MAX_FIGURE_PIXELS / max(figure.get_size_inches()))
+            )
+    if 0 < picture.tell() <= MAX_FIGURE_BYTES:
+        _pictures.append(picture.getvalue())
+    else:
+        _left_out.append(manager.num)
+
+
+def draw_open() -> None:
+    """Leaves no figure open, even if one cannot be drawn."""
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        try:
+            for number in pyplot.get_fignums():
+                _keep(pyplot.figure(number).canvas.manager)
+        finally:
+            pyplot.close("all")
+
+
+def take() -> tuple[bytes, str]:
+    """The cell's pictures, each after its length, and a line on any that are left out."""
+    reply, note = b"".join(LENGTH.pack(len(picture)) + picture for picture in _pictures), ""
+    if _left_out:
+        most = f"{MAX_FIGURES} figures, of at most {MAX_FIGURE_BYTES >> 20} MiB each"
+        note = f"A call returns up to {most}; this one left out {len(_left_out)}.\n"
+    _pictures.clear()
+    _left_out.clear()
+    return reply, note

@@ -1,0 +1,139 @@
+"""One confined process that keeps its variables and files from cell to cell, and is stopped in between."""
+
+import errno
+import math
+import weakref
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from . import pool
+from .attempt import Attempt
+from .bytecode import program_of
+from .call import NO_FILES, Call, Files, Libraries, Limits, Result, SandboxError, Tier
+from .delivery import deliver
+from .pictures import checked_pictures
+
+_GONE = "its variables, its imports and the files that it wrote are gone, but the task's files remain."
+_ENDED = f"The Python session has ended: {_GONE}"
+_ENDED_IDLE = f"The Python session ended before this call, which ran in a new one: {_GONE}"
+#: A program can cause these, by filling its scratch or by moving things while files are delivered.
+_OBSTRUCTED = (errno.ENOSPC, errno.EEXIST, errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.ENOTEMPTY, errno.ELOOP)
+
+
+@dataclass(frozen=True)
+class _Cell:
+    number: int
+    code: str
+    files: Files
+    seconds: float
+
+
+class Notebook:
+    """Runs one cell at a time. The process starts with the first, and ends when this is closed or dropped."""
+
+    def __init__(
+        self,
+        libraries: Libraries = "numpy",
+        modules: Mapping[str, str] | None = None,
+        limits: Limits = pool.DEFAULT_LIMITS,
+        tier: Tier = "auto",
+    ) -> None:
+        self._call = Call("", libraries, modules=dict(modules or {}), echo=True)
+        self._limits = limits
+        self._tier = tier
+        self._count = 0
+        self._history: list[tuple[_Cell, str]] = []  # the cells that made the present state, and how each ended
+        self._attempt: Attempt | None = None
+        self._files = NO_FILES  # those that the process has
+
+    def run(self, code: str, files: Files, seconds: float) -> Result:
+        """Runs a cell for at most `seconds` of CPU time. Nothing that the cell does makes this raise.
+
+        `files` is all of the read-only files. If they have changed, the cell starts in the working directory again.
+        """
+        if not 0 < seconds < math.inf:
+            raise ValueError(f"a cell needs a positive number of seconds, not {seconds!r}")
+        tier = pool.tier_in_force(self._tier)
+        cell = _Cell(self._count + 1, code, files, seconds)
+        self._crash: Result | None = None
+        self._was_lost = False
+        result = pool.current().judge(lambda: self._try(cell, tier), self._call.libraries, tier)
+        self._count += 1
+        output = f"{_ENDED_IDLE}\n{result.output}" if self._was_lost else result.output
+        if self._attempt:
+            self._history.append((cell, result.ending))
+        else:
+            self._history.clear()
+            output += ("\n" if output and not output.endswith("\n") else "") + _ENDED
+        return replace(result, output=output)
+
+    def close(self) -> None:
+        """Frees the process and forgets its state."""
+        self._drop()
+        self._history.clear()
+
+    def _drop(self) -> None:
+        if self._attempt:
+            self._attempt = None
+            self._free()
+
+    def _try(self, cell: _Cell, tier: str) -> Result:
+        if self._attempt and self._attempt.is_inherited():
+            self._drop()
+        try:
+            with pool.current().slot(self._call.libraries, tier):
+                if not self._attempt and not self._rebuild(tier):
+                    # A program must not escape the blame for a crash by being unrepeatable.
+                    if self._crash:
+                        self._drop()
+                        return self._crash
+                    raise SandboxError("The Python session was lost, and its cells did not end the same way again.")
+                result = self._play(cell, tier)
+                if result is None:
+                    self._was_lost = True
+                    self.close()
+                    result = self._play(cell, tier)
+        except BaseException:
+            self._drop()
+            raise
+        assert result
+        if result.ending == "crash":
+            self._crash = result
+        return result
+
+    def _rebuild(self, tier: str) -> bool:
+        """Runs the earlier cells again, free of charge, and with room for a busier machine."""
+        for cell, ending in self._history:
+            result = self._play(replace(cell, seconds=2 * cell.seconds + 1), tier)
+            if not (result and self._attempt and result.ending == ending):
+                return False
+        return True
+
+    def _play(self, cell: _Cell, tier: str) -> Result | None:
+        """None if the process turns out to have been lost, though not with its zygote."""
+        call, has_new_files = replace(self._call, code=cell.code, files=cell.files), False
+        if self._attempt:
+            call = replace(call, modules={})
+            if not self._attempt.resume(cell.seconds):
+                return None
+            try:
+                has_new_files = deliver(self._attempt.working_directory, self._files, cell.files)
+            except OSError as error:
+                if error.errno not in _OBSTRUCTED:
+                    raise
+                self._attempt.check_the_host()
+                return None
+        else:
+            limits = replace(self._limits, seconds=float(cell.seconds))
+            self._attempt = pool.current().start(call, limits, tier, lasting=True)
+            self._free = weakref.finalize(self, self._attempt.close)
+            self._free.atexit = False
+        self._files = cell.files
+        program = program_of(call)
+        program["cell"], program["goes_home"] = cell.number, has_new_files
+        self._attempt.ask(program)
+        result, pictures = self._attempt.pause()
+        if pictures is None:
+            self._drop()
+            return result
+        return replace(result, figures=checked_pictures(pictures))
