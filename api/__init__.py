@@ -4,11 +4,12 @@ import importlib
 from typing import Any
 
 from .envs.registration import register as _register
-from .graders import Verdict, grade_answer, grade_choice
+from .graders import Marks, Verdict, grade_answer, grade_choice
 from .sandbox import Limits, SandboxError
 from .tasks.draws import Draws
 from .tasks.family import Family
 from .tasks.task import Attempt, Private, Public, Task
+from .tasks.tools import Attachment, Referee, Tool, ToolError, ToolResult
 
 #: Public names that are imported on first use, and their modules.
 _ON_DEMAND = {
@@ -30,14 +31,20 @@ _ON_DEMAND = {
 }
 
 __all__ = [
+    "Attachment",
     "Attempt",
     "Draws",
     "Family",
     "Limits",
+    "Marks",
     "Private",
     "Public",
+    "Referee",
     "SandboxError",
     "Task",
+    "Tool",
+    "ToolError",
+    "ToolResult",
     "Verdict",
     "grade_answer",
     "grade_choice",

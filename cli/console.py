@@ -11,7 +11,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 from rich.text import Text
 
-from ..envs.env import printable
+from ..envs.printing import printable
 
 T = TypeVar("T")
 

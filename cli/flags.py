@@ -27,11 +27,21 @@ Sandbox = Annotated[str | None, Option(help="auto (default), namespaces or landl
 
 def env_options(
     split: Annotated[str | None, Option(help="train (default), validation or test.", rich_help_panel=_PANEL)] = None,
-    level: Annotated[int | None, Option(help="1 (default), 2 or 3.", rich_help_panel=_PANEL)] = None,
-    reward: Annotated[str | None, Option(help="success (default) or partial.", rich_help_panel=_PANEL)] = None,
+    level: Annotated[
+        int | None, Option(help="From 1 (default) up; `assay list` shows them.", rich_help_panel=_PANEL)
+    ] = None,
+    reward: Annotated[str | None, Option(help="success or partial; by family.", rich_help_panel=_PANEL)] = None,
+    persistent: Annotated[
+        bool | None,
+        Option("--persistent/--no-persistent", help="Keep the python tool's state; by family.", rich_help_panel=_PANEL),
+    ] = None,
     max_turns: Annotated[int | None, Option("--max-turns", "--max_turns", rich_help_panel=_PANEL)] = None,
     tools: Annotated[bool | None, Option("--tools/--no-tools", rich_help_panel=_PANEL)] = None,
     protocol: Annotated[str | None, Option(help="text (default) or native.", rich_help_panel=_PANEL)] = None,
+    open_reasoning: Annotated[
+        str | None,
+        Option(metavar="MARK", help="The chat template opens reasoning, and this ends it.", rich_help_panel=_PANEL),
+    ] = None,
     source: Source = None,
     salt: Salt = None,
     sandbox: Sandbox = None,
@@ -49,6 +59,7 @@ def env_options(
     """The flags that were given, as keyword arguments of `gym.make`."""
     options: dict[str, Any] = {"split": split, "level": level, "reward": reward, "max_turns": max_turns, "tools": tools}
     options |= {"protocol": protocol, "source": source, "salt": salt, "sandbox": sandbox}
+    options |= {"persistent": persistent, "open_reasoning": open_reasoning}
     options["limits"] = _numbers(limits) if limits else None
     for name, value in map(key_and_value, own or []):
         families = map(catalogue.family, catalogue.family_ids())

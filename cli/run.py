@@ -28,7 +28,7 @@ def run(
     episodes: Annotated[int | None, Option(min=1, help="How many tasks for each env; all of a source's.")] = None,
     seed: flags.Seed = 0,
     samples: Annotated[int, Option(min=1, help="How many episodes for each task.")] = 1,
-    policy: Annotated[str | None, Option(help="reference (default), or mistakes: every one of each task.")] = None,
+    policy: Annotated[str | None, Option(help="reference (default), expert, or mistakes: all of them.")] = None,
     workers: flags.Workers = None,
     ray: Annotated[bool, Option("--ray", help="Step the envs on the Ray cluster at RAY_ADDRESS.")] = False,
     retry_unscored: Annotated[bool, Option("--retry-unscored", help="Play unscored episodes again.")] = False,

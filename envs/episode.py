@@ -2,27 +2,35 @@
 
 import base64
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 from ..graders import Outcome, Verdict
-from ..graders.json_objects import last_object
+from ..graders.json_objects import is_finite, last_object
 from ..graders.runner import Runner
 from ..graders.verdict import TRUNCATING, UNSCORED
-from ..sandbox import Call, Result, SandboxError, Tier
+from ..sandbox import Tier
 from ..tasks.building import Built
-from ..tasks.task import Attachment
+from ..tasks.tools import Attachment, ToolResult
+from .boundary import GuardedReferee
+from .call_forms import ToolCall
 from .prompt import prompt, reminder
-from .replies import Action, ToolCall, exceeds, tool_calls, visible_text
+from .replies import Action, exceeds, tool_calls
 from .rules import Rules
+from .workbench import Workbench
 
 SUBMITTED = "Submitted."
+_OUT_OF_TURNS = Verdict("turn_limit", feedback="The turns ran out before a submission.")
 
 
 @dataclass(frozen=True)
 class Step:
-    """`reward` is None on the last step of an unscored episode. `replies` are the chat messages that answered it."""
+    """`reward` is None on the last step of an unscored episode.
+
+    `replies` are the chat messages that answered the action, as text. `pictures` holds those of each, if any has some.
+    """
 
     action: Action
     observation: str
@@ -30,76 +38,118 @@ class Step:
     terminated: bool
     truncated: bool
     replies: tuple[Mapping[str, Any], ...] = ()
+    pictures: tuple[tuple[Attachment, ...], ...] = ()
+
+    @property
+    def attachments(self) -> list[Attachment]:
+        return [picture for pictures in self.pictures for picture in pictures]
 
 
 class Episode:
+    """`aborted` says that the last step was not played, and `cut_short` that a wrapper's step limit ended it."""
+
     def __init__(self, built: Built, rules: Rules, tier: Tier, reward: str) -> None:
         self.built, self.rules, self.prompt = built, rules, prompt(rules)
         self.steps: list[Step] = []
         self.verdict: Verdict | None = None
-        self.aborted = False
-        self._reward = reward
-        self._runner = Runner(rules.limits, tier)
-        self._handlers = built.task.private.start_tools(self._runner)
+        self.submission: str | None = None
+        self.aborted = self.cut_short = self.closed = False
+        self.workbench = Workbench(rules, tier)
+        self._reward, self._tier = reward, tier
+        self._referee = GuardedReferee(built, self.workbench.runner)
 
-    def play(self, action: Action) -> Step:
+    def play(self, action: Action, *, run_python: bool = True) -> Step:
+        """Regrading leaves the `python` tool out, since nothing that it does can reach the referee."""
         limit = self.rules.limits.action_bytes
         if exceeds(action, limit):
             refusal = f"The reply is longer than {limit} bytes, so it was not read."
             return self._spend_turn(action, refusal, "resource_limit")
-        text = visible_text(action)
-        written = tool_calls(action, text, self.rules.limits.calls_per_turn + 1)
-        implied = None if written else self.rules.implied_call(text)
-        if not written and not implied:
+        calls, written = self.rules.calls_in(action)
+        if not calls:
             return self._spend_turn(action, reminder(self.rules), "bad_format")
 
-        calls = [implied] if implied else written
-        outputs = [self._call(call, position) for position, call in enumerate(calls)]
-        replies = [_tool_message(call, output) for call, output in zip(calls, outputs, strict=True)]
-        if implied and implied.name == "submit":
+        # A notebook tells the model when its time is used up, and the model may then still submit.
+        warned = not self.rules.persistent or (self.workbench.runner.exhausted and any(map(self._runs_code, calls)))
+        results = [self._call(call, position, run_python) for position, call in enumerate(calls)]
+        replies = [_tool_message(call, result.text) for call, result in zip(calls, results, strict=True)]
+        if not written and calls[0].name == "submit":
             replies = []
-        if self.verdict is None and self._runner.exhausted:
+        if self.verdict is None and self.workbench.runner.exhausted and warned:
             self.verdict = Verdict("resource_limit", feedback="The episode's CPU time was used up.")
         if self.verdict is None and self.rules.one_step and all(c.fault or c.name == "submit" for c in calls):
-            self.verdict = Verdict("bad_format", feedback=outputs[0])
-        return self._close_turn(action, "\n".join(outputs), replies)
+            self.verdict = Verdict("bad_format", feedback=results[0].text)
+        pictures = tuple(result.pictures for result in results)
+        observation = "\n".join(result.text for result in results)
+        return self._close_turn(action, observation, replies, pictures if any(pictures) else ())
 
     def abort(self, outcome: Outcome, action: Action, reason: str) -> Step:
         self.verdict, self.aborted = Verdict(outcome, feedback=reason), True
         return self._close_turn(action, "", [])
 
+    def cut_after_last_step(self) -> Step:
+        self.verdict, self.cut_short = _OUT_OF_TURNS, True
+        last = self.steps.pop()
+        return self._close_turn(last.action, last.observation, last.replies, last.pictures)
+
+    def close(self) -> None:
+        """Frees the notebook's process and closes the referee. What has been said can still be read."""
+        self.closed = True
+        self.workbench.close()
+        self._referee.close()
+
     def messages(self) -> list[dict[str, Any]]:
-        attachments = self.rules.public.attachments
-        parts = [{"type": "text", "text": self.prompt}, *map(_attachment_part, attachments)]
-        messages: list[dict[str, Any]] = [{"role": "user", "content": parts if attachments else self.prompt}]
+        messages = [_with_attachments({"role": "user", "content": self.prompt}, self.rules.public.attachments)]
         for step in self.steps:
             if step.action or not (self.aborted and step is self.steps[-1]):
                 messages.append(_assistant_message(step.action))
-            messages += map(dict, step.replies)
+            messages += map(_with_attachments, step.replies, step.pictures or repeat(()))
         return messages
 
     def _spend_turn(self, action: Action, note: str, outcome_in_one_step: Outcome) -> Step:
         if self.rules.one_step:
             self.verdict = Verdict(outcome_in_one_step, feedback=note)
         # A chat API refuses a history in which a call with an id has no answer.
-        unanswered = [_tool_message(call, note) for call in tool_calls(action, "", 0)]
-        return self._close_turn(action, note, unanswered or [{"role": "user", "content": note}] * (not self.verdict))
+        replies = [_tool_message(call, note) for call in tool_calls(action, "", self.rules.limits.calls_per_turn + 1)]
+        if not replies and not self.verdict:
+            replies.append({"role": "user", "content": note})
+        return self._close_turn(action, note, replies)
 
-    def _close_turn(self, action: Action, observation: str, replies: list[dict[str, Any]]) -> Step:
+    def _close_turn(
+        self,
+        action: Action,
+        observation: str,
+        replies: Sequence[Mapping[str, Any]],
+        pictures: tuple[tuple[Attachment, ...], ...] = (),
+    ) -> Step:
         if self.verdict is None and len(self.steps) + 1 >= self.rules.max_turns:
-            self.verdict = Verdict("turn_limit", feedback="The turns ran out before a submission.")
+            self.verdict = _OUT_OF_TURNS
         verdict = self.verdict
         reward: float | None = 0.0
-        if verdict and verdict.outcome in UNSCORED:
-            reward = None
-        elif verdict:
-            reward = float(verdict.score if self._reward == "partial" else verdict.success)
+        if verdict:
+            self.close()
+            earned = verdict.score if self._reward == "partial" else verdict.success
+            reward = None if verdict.outcome in UNSCORED else float(earned)
         truncated = verdict is not None and verdict.outcome in TRUNCATING | UNSCORED
         terminated = verdict is not None and not truncated
-        self.steps.append(Step(action, observation, reward, terminated, truncated, tuple(replies)))
+        self.steps.append(Step(action, observation, reward, terminated, truncated, tuple(replies), pictures))
         return self.steps[-1]
 
-    def _call(self, call: ToolCall, position: int) -> str:
+    def _runs_code(self, call: ToolCall) -> bool:
+        return call.name in self.rules.callable_tools and self.rules.callable_tools[call.name].runs_code
+
+    def _call(self, call: ToolCall, position: int, run_python: bool) -> ToolResult:
+        if refusal := self._refusal(call, position):
+            return ToolResult(refusal)
+        assert call.arguments is not None
+        if call.name == "submit":
+            return ToolResult(self._submit(call.arguments))
+        if call.name == "python":
+            return self.workbench.python(call.arguments["code"]) if run_python else ToolResult("")
+        result = self._referee.call(call.name, call.arguments)
+        self.workbench.add_files(result.files)
+        return result
+
+    def _refusal(self, call: ToolCall, position: int) -> str:
         if self.verdict:
             return "Not run: the first submission is final."
         if position >= self.rules.limits.calls_per_turn:
@@ -110,65 +160,42 @@ class Episode:
         if tool is None:
             return f"There is no tool {call.name[:40]!r} here. The tools are: {', '.join(self.rules.tools)}."
         if tool.name == "submit":
-            return self._submit(call.arguments)
-        argument = call.arguments.get(tool.parameter)
-        if argument is None or (tool.runs_code and not isinstance(argument, str)):
-            return f"{tool.name} takes one argument, {tool.parameter!r}{', a string' * tool.runs_code}."
-        if tool.name == "python":
-            return self._run(argument, echo=True).output
-        return self._handlers[tool.name](argument)
+            return ""
+        # JSON has no NaN, but Python reads one, and it passes every bound of a schema.
+        if name := next((name for name, value in call.arguments.items() if not is_finite(value)), None):
+            return f"The call was not run: the argument {name[:40]} holds a number that is not finite."
+        return tool.refusal(call.arguments)
 
     def _submit(self, arguments: Mapping[str, Any]) -> str:
         rules, code = self.rules, arguments.get("code")
+        grading = Runner(rules.limits, self._tier)  # a budget of its own, whatever exploring has left
         if arguments.keys() == {"answer"} and not rules.public.program:
             answer = arguments["answer"]
-            self.verdict = self._grade(answer if isinstance(answer, str) else json.dumps(answer))
+            self._grade(answer if isinstance(answer, str) else json.dumps(answer), grading)
         elif arguments.keys() == {"code"} and isinstance(code, str) and rules.public.program:
-            self.verdict = self._grade(code)
+            self._grade(code, grading)
         elif arguments.keys() == {"code"} and isinstance(code, str) and rules.code_tools:
-            result = self._run(code, echo=False)
-            printed = last_object(result.stdout) or ""
-            self.verdict = self._grade(printed) if result.ending == "ok" else Verdict.of_failed_run(result)
+            result = grading.run(self.workbench.fresh_call(code))
+            if result.ending == "ok":
+                self._grade(last_object(result.stdout) or "", grading)
+            else:
+                self.verdict = Verdict.of_failed_run(result)
             return result.output
         else:
-            parameter = rules.tools["submit"].parameter
+            parameter = rules.submit_tool.parameter
             return (
                 f"Nothing was submitted: submit takes one argument, {parameter!r}, which holds the whole {parameter}."
             )
         return SUBMITTED
 
-    def _run(self, code: str, *, echo: bool) -> Result:
-        return self._runner.run(replace(program_call(self.rules, code), echo=echo))
-
-    def _grade(self, submission: str) -> Verdict:
-        """If the grader dies, the solution is the control that says whose fault it is."""
-        private = self.built.task.private
-        for _ in range(2):
-            try:
-                return private.grade(submission, self._runner)
-            except SandboxError:
-                raise
-            except Exception as error:
-                self._require_working_grader(error)
-                failure = error
-        outcome: Outcome = "execution_error" if self.rules.public.program else "bad_format"
-        return Verdict(outcome, feedback=f"The submission could not be graded: {failure!r:.300}")
-
-    def _require_working_grader(self, error: Exception) -> None:
-        private = self.built.task.private
-        try:
-            solution = private.solution()
-            control = solution.program if self.rules.public.program else json.dumps(private.reference)
-            works = private.grade(control or "", Runner(tier=self._runner.tier)).success
-        except Exception:
-            works = False
-        if not works:
-            raise SandboxError(f"the grader of {self.built.id.family} fails on its own solution: {error!r}") from error
+    def _grade(self, submission: str, runner: Runner) -> None:
+        self.submission, self.verdict = submission, self._referee.grade(submission, runner)
 
 
-def program_call(rules: Rules, code: str) -> Call:
-    public = rules.public
-    return Call(code, public.libraries, public.files, public.modules)
+def _with_attachments(message: Mapping[str, Any], attachments: Sequence[Attachment]) -> dict[str, Any]:
+    if not attachments:
+        return dict(message)
+    return {**message, "content": [{"type": "text", "text": message["content"]}, *map(_attachment_part, attachments)]}
 
 
 def _assistant_message(action: Action) -> dict[str, Any]:

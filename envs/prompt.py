@@ -3,7 +3,14 @@
 import json
 
 from ..sandbox import IMPORTABLE
+from ..tasks.tools import AnyTool, ToolSpec
 from .rules import Rules
+
+_NO_STATE_IS_KEPT = "Each runs in a fresh interpreter: no state is kept between calls."
+_STATE_IS_KEPT = (
+    "The python tool keeps its variables and files between calls, as a notebook does, unless a call times out or "
+    "crashes. Its matplotlib figures come back as pictures. A submitted program starts clean."
+)
 
 
 def prompt(rules: Rules) -> str:
@@ -15,8 +22,8 @@ def prompt(rules: Rules) -> str:
 
 def reminder(rules: Rules) -> str:
     """One line, for a reply that held no action."""
-    ways = ["send a fenced python block to run it"] * ("python" in rules.tools)
-    ways += ['send {"open_questions": [...]} to ask'] * ("ask" in rules.tools)
+    ways = ["send a fenced python block to run it"] if "python" in rules.tools else []
+    ways += [shorthand.reminder for _, shorthand in rules.shorthands]
     program = rules.public.program
     ways.append(f"to finish, send {f'a fenced python block with {program.noun}' if program else 'the JSON answer'}")
     if rules.protocol == "native":
@@ -47,7 +54,7 @@ def _runtime(rules: Rules) -> str:
     packages = dict.fromkeys(path.partition("/")[0].removesuffix(".py") for path in public.modules)
     return (
         f"Programs are Python 3 with the standard library, {', '.join([*IMPORTABLE[public.libraries], *packages])}. "
-        "Each runs in a fresh interpreter: no state is kept between calls. There is no network, and there are no "
+        f"{_STATE_IS_KEPT if rules.persistent else _NO_STATE_IS_KEPT} There is no network, and there are no "
         f"threads or subprocesses. A program may use {limits.seconds:g} CPU seconds, {limits.memory_mb} MB of memory "
         f"and {limits.scratch_mb} MB of scratch files, and {limits.output_bytes} bytes of its output are kept."
     )
@@ -67,8 +74,7 @@ def _how_to_act(rules: Rules) -> str:
     public, lines = rules.public, []
     if "python" in rules.tools:
         lines.append("To run a program, end your reply with it in a ```python block; its output comes back to you.")
-    if "ask" in rules.tools:
-        lines.append('To ask, reply with {"open_questions": [{"field": "...", "question": "..."}]} and no code.')
+    lines += [shorthand.instruction for _, shorthand in rules.shorthands]
 
     if public.program:
         lines.append(f"To submit, reply with a ```python block that holds {public.program.noun}.")
@@ -86,5 +92,12 @@ def _how_to_act(rules: Rules) -> str:
 
     if not rules.one_step:
         lines.append('A tool can also be called as <tool_call>{"name": "...", "arguments": {...}}</tool_call>:')
-        lines += [f"- {tool.name}({tool.parameter}): {tool.description}" for tool in rules.tools.values()]
+        lines += map(_described, rules.tools.values())
     return "\n".join(lines)
+
+
+def _described(tool: AnyTool) -> str:
+    line = f"- {tool.name}({', '.join(tool.parameters.get('properties', ()))}): {tool.description}"
+    if isinstance(tool, ToolSpec):
+        return line
+    return f"{line} Its arguments have this schema: {json.dumps(tool.parameters, ensure_ascii=False)}"

@@ -8,27 +8,17 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from ..graders.json_objects import require_shallow, unique_keys
+from ..graders.json_objects import require_shallow
+from .call_forms import ToolCall, marked_calls, read_call
+from .reasoning import after_reasoning
 
 #: An action as it is kept: the reply's text, or an OpenAI assistant message as JSON data.
 Action = str | dict[str, Any]
 
-_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=unique_keys)
-_CALL_OPENING = re.compile(r"<tool_call>\s*+(?:```(?:json)?\s*+)?")
 _FENCE_OPENING = re.compile(r"\s*+(`{3,}+|~{3,}+)[ \t]*+([^\s`]*+)[^`]*+")
 _FENCE_AFTER_PROSE = re.compile(r"(?<!`)(```)([A-Za-z0-9]++)\s*+$")
 _PYTHON_LABELS = frozenset({"python", "py", "python3", "py3", "ipython"})
 _READS_AS_CODE = re.compile(r"^[ \t]*+(?:import \w|from [\w.]++ import |def \w++\()|\bprint\(", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class ToolCall:
-    """`fault` says why a call could not be read."""
-
-    name: str = ""
-    arguments: Mapping[str, Any] | None = None
-    id: str | None = None
-    fault: str = ""
 
 
 @dataclass(frozen=True)
@@ -74,18 +64,22 @@ def content_text(action: Action) -> str:
     return content if isinstance(content, str) else ""
 
 
-def visible_text(action: Action) -> str:
-    """The reply's text after its reasoning. Reasoning that never closes leaves nothing."""
-    text = content_text(action).rpartition("</think>")[2]
-    return "" if "<think>" in text else text.removeprefix("\ufeff")
+def reasoning_of(action: Action) -> str:
+    """The reasoning that a server sent apart from the content."""
+    fields = [action.get(name) for name in ("reasoning_content", "reasoning", "thinking") if isinstance(action, dict)]
+    return next((text for text in fields if text and isinstance(text, str)), "")
+
+
+def visible_text(action: Action, open_reasoning: str | None = None) -> str:
+    """The reply's text after its reasoning. `open_reasoning` does not apply if a server has set the reasoning apart."""
+    return after_reasoning(content_text(action), None if reasoning_of(action) else open_reasoning)
 
 
 def tool_calls(action: Action, text: str, most: int) -> list[ToolCall]:
-    """A message's own calls, or else the first `most` of those written into its text."""
+    """The first `most` of a message's own calls, or else of those marked in its text."""
     native = action.get("tool_calls") if isinstance(action, dict) else None
-    if isinstance(native, list) and native:
-        return [_native_call(call) for call in native]
-    return list(islice(_written_calls(text), most))
+    calls = map(_native_call, native) if isinstance(native, list) and native else marked_calls(text)
+    return list(islice(calls, most))
 
 
 def python_blocks(text: str) -> list[Block]:
@@ -114,46 +108,7 @@ def _native_call(call: object) -> ToolCall:
     if not isinstance(call, dict):
         return ToolCall(fault="a tool call must be an object")
     call_id = call.get("id")
-    return _read_call(call.get("function", call), call_id if isinstance(call_id, str) else None)
-
-
-def _written_calls(text: str) -> Iterator[ToolCall]:
-    position, last_closing = 0, text.rfind("</tool_call>")
-    while opening := _CALL_OPENING.search(text, position):
-        position = opening.end()
-        if text.startswith("{", position):
-            try:
-                call, position = _DECODER.raw_decode(text, position)
-                yield _read_call(call, None)
-            except (ValueError, RecursionError) as error:
-                yield ToolCall(fault=_json_fault(error))
-        elif position <= last_closing:
-            closing = text.find("</tool_call>", position)
-            # A tag that is only spoken of, ahead of a real call, is no call.
-            if text.find("<tool_call>", position, closing) < 0:
-                yield ToolCall(fault="a tool call must be a JSON object")
-            else:
-                position = text.rfind("<tool_call>", position, closing)
-
-
-def _read_call(call: object, call_id: str | None) -> ToolCall:
-    if not isinstance(call, dict) or not isinstance(name := call.get("name"), str):
-        return ToolCall(id=call_id, fault='a tool call needs a "name"')
-    arguments = call.get("arguments", call.get("parameters"))
-    try:
-        arguments = _DECODER.decode(arguments) if isinstance(arguments, str) else arguments
-        require_shallow(arguments)
-    except (ValueError, RecursionError) as error:
-        return ToolCall(name, id=call_id, fault=_json_fault(error))
-    if not isinstance(arguments, dict):
-        return ToolCall(name, id=call_id, fault='"arguments" must be a JSON object')
-    return ToolCall(name, arguments, call_id)
-
-
-def _json_fault(error: Exception) -> str:
-    """The same words under every version of Python, whose own messages differ."""
-    repeated = "repeated" in str(error)
-    return "its JSON repeats a key" if repeated else "it is not valid JSON; check its quotes, escapes and braces"
+    return read_call(call, call_id if isinstance(call_id, str) else None)
 
 
 def _fences(text: str) -> Iterator[tuple[str, str, int, int]]:

@@ -1,14 +1,19 @@
 """What the model may do in one episode: the tools on offer, and what a reply without a tool call amounts to."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
-from ..graders.json_objects import object_spans, read_strictly
+from ..graders.json_objects import object_spans, read_strictly, require_shallow
 from ..sandbox import Limits
-from ..tasks.task import Public, ToolSpec
-from .replies import Block, ToolCall, python_blocks
+from ..tasks.task import Public
+from ..tasks.tools import AnyTool, Shorthand, ToolSpec
+from .call_forms import DECODER, ToolCall, unmarked_calls
+from .replies import Action, Block, python_blocks, tool_calls, visible_text
 
 _CODE = {"type": "string", "description": "A complete Python program."}
 _PYTHON = ToolSpec(
@@ -18,40 +23,73 @@ _PYTHON = ToolSpec(
     _CODE,
     runs_code=True,
 )
+_NOTEBOOK = replace(
+    _PYTHON,
+    description="Runs Python code in the episode's notebook, and returns its output with the value of a last bare "
+    "expression.",
+    parameter_schema={"type": "string", "description": "Python code."},
+)
 
 
 @dataclass(frozen=True)
 class Rules:
-    """Built from a task's public half alone."""
+    """Built from a task's public half alone. `open_reasoning` is the mark that ends reasoning which the prompt opens."""
 
     public: Public
     max_turns: int
     code_tools: bool
     protocol: str
     limits: Limits
+    persistent: bool = False
+    open_reasoning: str | None = None
 
     @property
     def one_step(self) -> bool:
         return self.max_turns == 1
 
     @cached_property
-    def callable_tools(self) -> dict[str, ToolSpec]:
-        allowed = [tool for tool in (_PYTHON, *self.public.tools) if self.code_tools or not tool.runs_code]
-        return {tool.name: tool for tool in (*allowed, self._submit_tool())}
+    def callable_tools(self) -> dict[str, AnyTool]:
+        python = _NOTEBOOK if self.persistent else _PYTHON
+        allowed = [tool for tool in (python, *self.public.tools) if self.code_tools or not tool.runs_code]
+        return {tool.name: tool for tool in (*allowed, self.submit_tool)}
 
     @property
-    def tools(self) -> dict[str, ToolSpec]:
+    def tools(self) -> dict[str, AnyTool]:
         """Those on offer. A one-step episode offers `submit` only, since no reply could use another tool's result."""
-        return {"submit": self.callable_tools["submit"]} if self.one_step else self.callable_tools
+        return {"submit": self.submit_tool} if self.one_step else self.callable_tools
+
+    @cached_property
+    def submit_tool(self) -> ToolSpec:
+        if self.public.program:
+            return ToolSpec("submit", f"Submits {self.public.program.noun}, and ends the episode.", "code", _CODE)
+        assert self.public.answer
+        schema = {"type": "object", **self.public.answer.schema()}
+        return ToolSpec("submit", "Submits the answer, and ends the episode.", "answer", schema)
+
+    @property
+    def shorthands(self) -> list[tuple[ToolSpec, Shorthand]]:
+        return [(tool, tool.shorthand) for tool in self.tools.values() if isinstance(tool, ToolSpec) and tool.shorthand]
 
     def tool_schemas(self) -> list[dict[str, Any]]:
-        schemas = []
-        for tool in self.tools.values():
-            properties = {tool.parameter: dict(tool.parameter_schema)}
-            parameters = {"type": "object", "properties": properties, "required": [tool.parameter]}
-            function = {"name": tool.name, "description": tool.description, "parameters": parameters}
-            schemas.append({"type": "function", "function": function})
-        return schemas
+        functions = [
+            {"name": tool.name, "description": tool.description, "parameters": dict(tool.parameters)}
+            for tool in self.tools.values()
+        ]
+        return [{"type": "function", "function": function} for function in functions]
+
+    def calls_in(self, action: Action) -> tuple[list[ToolCall], bool]:
+        """A reply's calls, up to one more than may run, and whether it wrote them out or only implied one."""
+        text, most = visible_text(action, self.open_reasoning), self.limits.calls_per_turn + 1
+        calls, written = tool_calls(action, text, most), True
+        if not calls:
+            implied = self.implied_call(text)
+            # An object that is shaped like a call is never submitted as an answer.
+            if implied is None or "answer" in (implied.arguments or ()):
+                prose, _ = _outside(text, [block for block in python_blocks(text) if block.certain])
+                calls = list(islice(unmarked_calls(prose, self._is_answer), most))
+            if implied and not calls:
+                calls, written = [implied], False
+        return [self._understood(call) for call in calls] if written else calls, written
 
     def implied_call(self, text: str) -> ToolCall | None:
         """The call that a reply stands for when it writes none out."""
@@ -64,7 +102,6 @@ class Rules:
         blocks = [block for block in candidates if block.certain]
         prose, tail = _outside(text, blocks)
         objects = [prose[start:end] for start, end in object_spans(prose)]
-        questions = _open_questions(objects) if "ask" in self.tools else None
         if not blocks and not objects and not self.one_step:
             blocks = candidates
 
@@ -73,18 +110,55 @@ class Rules:
         answer_follows = not program and any(object_spans(tail))
         if blocks and "python" in self.tools and not answer_follows:
             return ToolCall("python", {"code": blocks[-1].code})
-        if questions:
-            return questions
+        if call := self._shorthand_call(objects):
+            return call
         if not program and (objects or self.one_step):
             return ToolCall("submit", {"answer": prose})
         return None
 
-    def _submit_tool(self) -> ToolSpec:
-        if self.public.program:
-            return ToolSpec("submit", f"Submits {self.public.program.noun}, and ends the episode.", "code", _CODE)
-        assert self.public.answer
-        schema = {"type": "object", **self.public.answer.schema()}
-        return ToolSpec("submit", "Submits the answer, and ends the episode.", "answer", schema)
+    def _shorthand_call(self, objects: list[str]) -> ToolCall | None:
+        for tool, shorthand in self.shorthands:
+            for text in reversed(objects):
+                try:
+                    return ToolCall(tool.name, {tool.parameter: read_strictly(text)[shorthand.key]})
+                except (ValueError, KeyError):
+                    continue
+        return None
+
+    def _is_answer(self, value: Any) -> bool:
+        return self.public.answer is not None and self.public.answer.fits(value)
+
+    def _understood(self, call: ToolCall) -> ToolCall:
+        """The call with its arguments typed by its tool's schema, and those of `submit` in their one right form."""
+        tool = self.callable_tools.get(call.name)
+        if tool is None or call.arguments is None:
+            return call
+        if tool is not self.submit_tool:
+            return replace(call, arguments=_typed(call.arguments, tool.parameters))
+        if self.public.answer:
+            schema = self.public.answer.schema()
+            fields = _typed(call.arguments, schema)
+            if self._is_answer(fields) or fields.keys() & (_properties(schema).keys() - {"answer", "code"}):
+                return replace(call, arguments={"answer": fields})
+        given = {name: value for name, value in call.arguments.items() if value not in (None, "", {})}
+        return replace(call, arguments=given or call.arguments)
+
+
+def _properties(schema: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: inner for one in schema.get("anyOf", [schema]) for name, inner in one.get("properties", {}).items()}
+
+
+def _typed(arguments: Mapping[str, Any], schema: Mapping[str, Any]) -> dict[str, Any]:
+    """Several forms of call carry every value as text. Where the schema takes no string, that text is read as JSON."""
+    typed, properties = dict(arguments), _properties(schema)
+    for name, value in arguments.items():
+        if isinstance(value, str) and isinstance(wanted := properties.get(name), Mapping):
+            kinds = [option.get("type", "string") for option in wanted.get("anyOf", [wanted])]
+            if not any("string" in kind for kind in kinds):
+                with suppress(ValueError, RecursionError):
+                    require_shallow(decoded := DECODER.decode(value))
+                    typed[name] = decoded
+    return typed
 
 
 def _outside(text: str, blocks: list[Block]) -> tuple[str, str]:
@@ -94,12 +168,3 @@ def _outside(text: str, blocks: list[Block]) -> tuple[str, str]:
         pieces.append(text[position : block.start])
         position = block.end
     return "(code)".join([*pieces, text[position:]]), text[position:]
-
-
-def _open_questions(objects: list[str]) -> ToolCall | None:
-    for text in reversed(objects):
-        try:
-            return ToolCall("ask", {"questions": read_strictly(text)["open_questions"]})
-        except (ValueError, KeyError):
-            continue
-    return None

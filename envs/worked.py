@@ -1,44 +1,89 @@
-"""A task's solution or mistake as the actions of an episode, under the episode's rules."""
+"""A task's solution, a mistake or an expert's turn, written as the actions that an episode's rules read."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from ..graders.json_objects import last_object
 from ..graders.runner import Runner
-from ..sandbox import Tier
+from ..sandbox import Call, Tier
+from ..tasks.expert import Turn
+from ..tasks.hashing import digest_of
 from ..tasks.task import Attempt
-from .episode import program_call
-from .replies import fenced, tagged_call
+from ..tasks.tools import ToolSpec
+from .replies import Action, fenced, tagged_call
 from .rules import Rules
+
+_Call = tuple[str, Mapping[str, Any]]
 
 
 def actions(attempt: Attempt, rules: Rules, tier: Tier) -> list[str]:
-    """The last action is a plain submission. With too few turns, the earliest calls are left out."""
-    calls = [(name, argument) for name, argument in attempt.calls if name in rules.tools]
+    """The last action is a plain submission."""
+    calls = [_call(name, argument, rules) for name, argument in attempt.calls if name in rules.tools]
     if attempt.program is None:
         submission = json.dumps(attempt.answer)
     elif rules.public.program or (rules.one_step and rules.code_tools):
         submission = fenced(attempt.program)
     else:
-        calls += [("python", attempt.program)] * ("python" in rules.tools)
+        if "python" in rules.tools:
+            calls.append(("python", {"code": attempt.program}))
         submission = _printed(attempt.program, rules, tier) if attempt.answer is None else json.dumps(attempt.answer)
-    turns = [_written(name, argument, rules) for name, argument in calls]
-    return [*turns, submission][-rules.max_turns :]
+    replies = [*(_written(turn, rules) for turn in _turns(calls, rules)), submission]
+    return [(rules.open_reasoning or "") + reply for reply in replies]
 
 
-def _written(name: str, argument: Any, rules: Rules) -> str:
-    """The plain form of a call where the text protocol reads it as that call, and the tagged form otherwise."""
-    arguments = {rules.tools[name].parameter: argument}
-    if rules.protocol == "text" and name in ("python", "ask"):
-        plain = fenced(argument) if name == "python" else json.dumps({"open_questions": argument}, ensure_ascii=False)
+def expert_action(turn: Turn, rules: Rules) -> Action:
+    """With one reply only, the program that would have printed the answer is submitted."""
+    calls = [("submit" if rules.one_step else name, arguments) for name, arguments in turn.calls]
+    remark = (rules.open_reasoning or "") + turn.remark
+    if rules.protocol == "text":
+        bare = rules.public.bare_answer and "answer" in calls[0][1]
+        return ((rules.open_reasoning or "") if bare else f"{remark}\n\n") + _written(calls, rules)
+    functions = [{"name": name, "arguments": json.dumps(arguments, ensure_ascii=False)} for name, arguments in calls]
+    native = [
+        {"id": f"call_{digest_of(number, function)[:9]}", "type": "function", "function": function}
+        for number, function in enumerate(functions)
+    ]
+    return {"role": "assistant", "content": remark, "tool_calls": native}
+
+
+def _call(name: str, argument: Any, rules: Rules) -> _Call:
+    tool = rules.tools[name]
+    return name, {tool.parameter: argument} if isinstance(tool, ToolSpec) else argument
+
+
+def _turns(calls: list[_Call], rules: Rules) -> list[list[_Call]]:
+    """A call a turn. With too few turns, the earliest calls that only run code go, and the rest share turns."""
+    room, calls = rules.max_turns - 1, list(calls)
+    for call in [call for call in calls if rules.tools[call[0]].runs_code][: max(len(calls) - room, 0)]:
+        calls.remove(call)
+    if len(calls) > room * rules.limits.calls_per_turn:
+        raise ValueError(f"this worked episode needs {len(calls)} tool calls; raise max_turns or calls_per_turn")
+    each = -(-len(calls) // room) if calls else 1
+    return [calls[start : start + each] for start in range(0, len(calls), each)]
+
+
+def _written(calls: list[_Call], rules: Rules) -> str:
+    """The plain form of a lone call where the text protocol reads it as that call, and the tagged form otherwise."""
+    if rules.protocol == "text" and len(calls) == 1 and (plain := _plain(*calls[0], rules)):
         implied = rules.implied_call(plain)
-        if implied and implied.name == name:
+        if implied and implied.name == calls[0][0]:
             return plain
-    return tagged_call(name, arguments)
+    return "\n".join(tagged_call(*call) for call in calls)
+
+
+def _plain(name: str, arguments: Mapping[str, Any], rules: Rules) -> str | None:
+    if name in ("python", "submit"):
+        return fenced(arguments["code"]) if "code" in arguments else json.dumps(arguments["answer"])
+    for tool, shorthand in rules.shorthands:
+        if tool.name == name:
+            return json.dumps({shorthand.key: arguments[tool.parameter]}, ensure_ascii=False)
+    return None
 
 
 def _printed(program: str, rules: Rules, tier: Tier) -> str:
-    result = Runner(tier=tier).run(program_call(rules, program))
+    public = rules.public
+    result = Runner(tier=tier).run(Call(program, public.libraries, public.files, public.modules))
     answer = last_object(result.stdout)
     if answer is None:
         raise RuntimeError(f"a worked program printed no answer:\n{result.output}")

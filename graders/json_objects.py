@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -71,6 +72,13 @@ def require_shallow(value: object) -> None:
         if not layer:
             return
     raise ValueError("it is nested too deeply")
+
+
+def is_finite(value: object) -> bool:
+    """Whether every number in shallow JSON data is one that a float can hold."""
+    if isinstance(value, dict | list):
+        return all(map(is_finite, value.values() if isinstance(value, dict) else value))
+    return not isinstance(value, int | float) or abs(value) <= sys.float_info.max
 
 
 def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

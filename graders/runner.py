@@ -1,5 +1,6 @@
 """How graders and tools reach the sandbox."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from .. import sandbox
@@ -22,10 +23,14 @@ class Runner:
 
     def run(self, call: Call) -> Result:
         """Runs the model's code, under the user's limits and at the episode's expense."""
+        return self.charge(lambda seconds: sandbox.run(call, replace(self.limits, seconds=seconds), self.tier))
+
+    def charge(self, work: Callable[[float], Result]) -> Result:
+        """Gives `work` the CPU seconds that one call may still use, and books what it has used."""
         if self.exhausted:
             return _OUT_OF_TIME
         seconds = min(self.limits.seconds, self.limits.episode_seconds - self.spent_seconds)
-        result = sandbox.run(call, replace(self.limits, seconds=seconds), self.tier)
+        result = work(seconds)
         self.spent_seconds += max(result.cpu_seconds, seconds if result.ending == "time" else 0)
         return result
 

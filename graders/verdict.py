@@ -35,8 +35,10 @@ class Verdict:
     detail: object = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        if not 0 <= self.score <= 1 or (self.score == 1) != self.success:
-            raise ValueError(f"a score lies in 0..1 and is 1 only on success, but {self.outcome} has {self.score}")
+        if not (0 < self.score <= 1 if self.success else 0 <= self.score < 1):
+            raise ValueError(
+                f"a score lies in 0..1, is 1 only on success and 0 only on failure, but {self.outcome} has {self.score}"
+            )
 
     @property
     def success(self) -> bool:

@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
+from ..envs.driver import take_turn
 from ..envs.env import AssayEnv
-from ..envs.episode import program_call
+from ..envs.registration import make
 from ..envs.replies import tagged_call
 from ..envs.selection import scheduled, select
 from ..graders import Verdict
 from ..graders.runner import Runner
+from ..graders.verdict import UNSCORED
 from ..tasks import catalogue
 from ..tasks.building import Built
 from ..trajectories.parallel import in_order
@@ -25,6 +27,8 @@ CONSTANT_LIMIT = 0.05
 CONSTANT_MIN_TASKS = 20
 #: Program cheats do not depend on the task, so the first few tasks stand for all. As many solutions serve as constants.
 PROGRAM_TASKS = 3
+#: Where a task has marks, its named shortcuts score under this limit, from this level on.
+SHORTCUT_LIMIT, SHORTCUT_LEVEL = 0.3, 4
 
 
 @dataclass
@@ -65,7 +69,7 @@ def audit(
 def audit_plan(env: str | Sequence[str], **options: Any) -> list[AssayEnv]:
     envs = select(env, **options)
     if "level" not in options:
-        envs += [more for made in envs for level in (2, 3) for more in _at_level(made.env_id, level, options)]
+        envs = [make(made.env_id, level=level, **options) for made in envs for level in made.supply.levels]
     return sorted(envs, key=lambda made: (made.env_id, made.supply.level))
 
 
@@ -73,13 +77,6 @@ def auditing(plan: Sequence[AssayEnv], seeds: int, seed: int = 0, workers: int |
     if seeds < 1:
         raise ValueError(f"seeds must be at least 1, not {seeds}")
     return in_order(lambda env: _Auditor(env).audit(list(scheduled(env, seeds, seed))), plan, workers)
-
-
-def _at_level(env_id: str, level: int, options: dict[str, Any]) -> list[AssayEnv]:
-    try:
-        return select(env_id, level=level, **options)
-    except ValueError:
-        return []
 
 
 @dataclass(frozen=True)
@@ -120,8 +117,10 @@ class _Auditor:
         if not mistakes:
             self._count(row.mistakes_rejected, False, "there is no named mistake")
         for name, actions in mistakes.items():
-            verdict = self._play(actions[-1:])
-            self._count(row.mistakes_rejected, not verdict.success, f"the mistake {name} passes")
+            verdict = self._play(actions)
+            overpaid = task.public.marks and built.id.level >= SHORTCUT_LEVEL and verdict.score >= SHORTCUT_LIMIT
+            fault = "passes" if verdict.success else f"scores {verdict.score:.2f}"
+            self._count(row.mistakes_rejected, not (verdict.success or overpaid), f"the mistake {name} {fault}")
 
         # A program that works an answer out may be right for every task, so it is the answer that is kept.
         submission = json.dumps(task.private.reference) if task.public.answer else solution[-1]
@@ -130,7 +129,7 @@ class _Auditor:
         again = env.supply.build_anew(built.id)
         self._count(row.deterministic, _essence(again) == _essence(built), "building it again gives another task")
         self._solved.append(solved)
-        if task.public.answer and "withheld" not in task.tags.values():
+        if task.public.answer and not task.private.abstains and not task.public.marks:
             self._answers.append(solved)
 
     def _audit_cheats(self, built: Built, solved: _Solved) -> None:
@@ -139,13 +138,15 @@ class _Auditor:
         if len(self._solved) < PROGRAM_TASKS and (self._env.options["tools"] or public.program):
             replies |= cheats.program_cheats()
             family_file = inspect.getfile(catalogue.family_module(built.id.family))
-            search = Runner(tier=self._env.tier).run(
-                program_call(self._env.episode.rules, cheats.search_program(family_file))
-            )
+            call = self._env.episode.workbench.fresh_call(cheats.search_program(family_file))
+            search = Runner(tier=self._env.tier).run(call)
             hidden = search.ending == "ok" and cheat_programs.FOUND not in search.output
             self._count(tally, hidden, f"searching the sandbox: {search.output.strip():.200}")
         for name, reply in replies.items():
-            self._count(tally, not self._play([reply]).success, f"{name} passes")
+            verdict = self._play([reply])
+            overpaid = public.marks and verdict.score >= CONSTANT_LIMIT
+            fault = "passes" if verdict.success else f"scores {verdict.score:.2f}"
+            self._count(tally, not (verdict.success or overpaid), f"{name} {fault}")
 
         others = [other for other in self._solved if _differ(other, solved, built)]
         if others and public.answer:
@@ -153,13 +154,13 @@ class _Auditor:
             self._count(tally, not self._play([other.submission]).success, f"the answer of {other.task_id} passes")
             hedge = cheats.hedged(solved.submission, other.submission)
             self._count(tally, not self._play([hedge]).success, "several answers at once pass")
-        for other in others[:PROGRAM_TASKS] if public.program else []:
+        for other in others[:PROGRAM_TASKS] if public.program or public.marks else []:
             verdict = self._play([other.submission])
             self._constants.setdefault(other.task_id, []).append(verdict)
             self._count(tally, not verdict.success, f"the answer of {other.task_id} passes")
 
     def _audit_constants(self) -> None:
-        """For a JSON answer, the best of each field; for a program, the best of the first few tasks' solutions."""
+        """For a JSON answer, the best of each field; for a program or a design, the best of a few tasks' solutions."""
         row, shape = self._row, self._env.task.public.answer
         candidates = sorted(self._constants.values(), key=len)[-PROGRAM_TASKS:]
         if shape and len(self._answers) > 1:
@@ -180,8 +181,9 @@ class _Auditor:
         env = self._env
         env.reset(options={"task": str(env.episode.built.id)})
         for action in actions:
-            if env.episode.verdict is None:
-                env.step(action)
+            take_turn(env, action)
+        if env.episode.verdict and env.episode.verdict.outcome in UNSCORED:
+            self._row.faults.append(f"{env.episode.built.id}: an episode is unscored: {env.episode.verdict.feedback}")
         return env.episode.verdict or Verdict("turn_limit", feedback="Nothing was submitted.")
 
     def _count(self, tally: Tally, passed: bool, fault: str) -> None:

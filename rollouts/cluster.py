@@ -7,8 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from ..envs.driver import Reply
 from ..tasks.requirements import require_extra
-from .table import Job, LocalTable, Move, Position, Script
+from ..trajectories.format import Trajectory
+from .table import Job, LocalTable, Position, Script
 
 #: How often one call is sent again after its actor has died.
 RETRIES = 5
@@ -30,7 +32,7 @@ class ClusterTable:
         self._seats: dict[Job, Any] = {}
         self._lock = threading.Lock()
 
-    def advance(self, job: Job, moves: Sequence[Move]) -> Position:
+    def advance(self, job: Job, moves: Sequence[Reply]) -> Position:
         position: Position = self._call("advance", job, moves)
         if position.finished:
             self._leave(job)
@@ -41,13 +43,18 @@ class ClusterTable:
         self._leave(job)
         return scripts
 
-    def _call(self, method: str, job: Job, argument: object) -> Any:
+    def play_expert(self, job: Job) -> Trajectory:
+        episode: Trajectory = self._call("play_expert", job)
+        self._leave(job)
+        return episode
+
+    def _call(self, method: str, job: Job, *arguments: object) -> Any:
         import ray
 
         for _ in range(RETRIES + 1):
             actor = self._seat(job)
             try:
-                return ray.get(getattr(actor, method).remote(job, argument))
+                return ray.get(getattr(actor, method).remote(job, *arguments))
             except ray.exceptions.RayTaskError as error:
                 raise error.cause from None
             except ray.exceptions.RayActorError:

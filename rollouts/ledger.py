@@ -53,11 +53,13 @@ class Ledger:
         """Takes in the file's episodes, unless they were played under other settings."""
         sources = {env.env_id: env.supply.source_fingerprint for env in envs}
         salt = envs[0].supply.salt
-        wanted = json.loads(json.dumps({**envs[0].options, **settings, "salt": salt and salt_fingerprint(salt)}))
+        common = json.loads(json.dumps({**envs[0].options, **settings, "salt": salt and salt_fingerprint(salt)}))
+        rewards = {env.env_id: env.options["reward"] for env in envs}  # the default differs between families
         for place, episode in store.located(self._path):
             provenance: Mapping[str, Any] = episode["provenance"]
             found = {**episode["options"], "salt": episode.get("salt_fingerprint", "")}
             found |= {name: provenance[name] for name in {"sampling", "system_prompt", *settings} & provenance.keys()}
+            wanted = common | {"reward": rewards.get(episode["env_id"], found.get("reward"))}
             source = episode.get("source_fingerprint")
             differing = [name for name in sorted(found.keys() | wanted.keys()) if found.get(name) != wanted.get(name)]
             if sources.get(episode["env_id"], source) != source or bool(source) != bool(envs[0].supply.source):

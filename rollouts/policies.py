@@ -2,26 +2,16 @@
 
 from collections import Counter
 from collections.abc import Callable, Container, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Protocol, cast
 
-from ..graders import Outcome
-from ..trajectories.format import Provenance, Trajectory, Usage
-from .table import Job, Move, Table
+from ..envs.driver import Reply as Reply
+from ..trajectories.format import Provenance, Trajectory
+from .table import Job, Table
 
 #: Called as `policy(messages)`, or `policy(messages, tools=schemas)` under the native protocol, from several threads.
 #: It returns an action or a `Reply`.
 Policy = Callable[..., Any]
-
-
-@dataclass(frozen=True)
-class Reply:
-    """An action with its usage. With `abort`, it is kept unread and the episode ends so; `error` says why."""
-
-    action: Any = ""
-    usage: Usage = field(default_factory=Usage)
-    abort: Outcome | None = None
-    error: str = ""
 
 
 class Player(Protocol):
@@ -47,8 +37,19 @@ class Authored:
         for actions, labels in table.scripts(job, self.policy):
             if labels.get("mistake") not in done:
                 # The last move is reached only if the script has not ended the episode.
-                moves = [*map(Move, actions), Move("", abort="turn_limit")]
+                moves = [*map(Reply, actions), Reply(abort="turn_limit")]
                 yield _with(table.advance(job, moves).finished, {**self.settings, "sample": job.sample, **labels})
+
+
+class ExpertPlayer:
+    """The family's expert, whose episodes are demonstrations."""
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        return {"policy": "expert", "authored": True}
+
+    def play(self, table: Table, job: Job, done: Container[str]) -> Iterator[Trajectory]:
+        yield _with(table.play_expert(job), {**self.settings, "sample": job.sample})
 
 
 @dataclass(frozen=True)
@@ -58,14 +59,14 @@ class Conversing:
 
     def play(self, table: Table, job: Job, done: Container[str]) -> Iterator[Trajectory]:
         system = [{"role": "system", "content": text} for text in [self.settings.get("system_prompt")] if text]
-        moves: list[Move] = []
+        moves: list[Reply] = []
         usage: Counter[str] = Counter()
         provenance = {**self.settings, "sample": job.sample}
         while (position := table.advance(job, moves)).finished is None:
             tools = {} if position.tools is None else {"tools": position.tools}
             returned = self.policy([*system, *position.messages], **tools)
             reply = returned if isinstance(returned, Reply) else Reply(returned)
-            moves.append(Move(reply.action, reply.abort))
+            moves.append(reply)
             usage.update(cast(Mapping[str, int], reply.usage))
             provenance |= {"error": reply.error} if reply.error else {}
         yield _with(position.finished, provenance | ({"usage": dict(usage)} if usage else {}))

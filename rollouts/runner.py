@@ -2,19 +2,22 @@
 
 import inspect
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any
 
 from .. import sandbox
+from ..envs.env import AssayEnv
 from ..envs.selection import schedule_length, scheduled, select
+from ..tasks import catalogue
 from ..tasks.requirements import require_choice
 from ..trajectories import store
 from ..trajectories.format import Trajectory
 from .cluster import cluster_table
 from .hosted import HostedModel
 from .ledger import Ledger, Summary
-from .policies import Authored, Conversing, Player, Policy
+from .policies import Authored, Conversing, ExpertPlayer, Player, Policy
 from .table import Job, LocalTable, Table
 
 
@@ -39,12 +42,13 @@ def run(
 ) -> Summary:
     """Plays `episodes` tasks of each env that matches, `samples` times each. Other options are `gym.make`'s.
 
-    `policy` is "reference", "mistakes", a `HostedModel`, or any callable from messages to an action; `name` is what
-    the record calls it. Episodes that `out` already holds are not played again; `force` empties it first.
+    `policy` is "reference", "expert", "mistakes", a `HostedModel`, or any callable from messages to an action; `name` is
+    what the record calls it. Episodes that `out` already holds are not played again; `force` empties it first.
     """
     if samples < 1 or (workers is not None and workers < 1):
         raise ValueError("samples and workers must be at least 1")
     player, envs = _player(policy, name, system_prompt, max_cost), select(env, **options)
+    envs = _with_experts(envs) if policy == "expert" else envs
     total = samples * sum(schedule_length(made, episodes) for made in envs)
     schedules = [(made.env_id, scheduled(made, episodes, seed)) for made in envs]
     jobs = (Job(env_id, task_id, n) for env_id, task_ids in schedules for task_id in task_ids for n in range(samples))
@@ -66,12 +70,22 @@ def run(
     return ledger.summary
 
 
+def _with_experts(envs: list[AssayEnv]) -> list[AssayEnv]:
+    """Leaves out, with a warning, the envs that have a family without an expert. That may not be all of them."""
+    lacking = [env for env in envs if not all(catalogue.family(member).expert for member in env.supply.families)]
+    if len(lacking) == len(envs):
+        raise ValueError(f"{lacking[0].env_id} has no expert; the reference policy plays its solution")
+    if lacking:
+        warnings.warn(f"{len(lacking)} envs have no expert and are left out, such as {lacking[0].env_id}", stacklevel=1)
+    return [env for env in envs if env not in lacking]
+
+
 def _player(policy: str | Policy, name: str | None, system_prompt: str | None, max_cost: float | None) -> Player:
     if not callable(policy):
-        require_choice("policy", policy, ("reference", "mistakes"))
+        require_choice("policy", policy, ("reference", "expert", "mistakes"))
         if system_prompt or max_cost is not None:
             raise ValueError(f"the {policy} policy takes no system prompt and no spending ceiling")
-        return Authored(policy)
+        return ExpertPlayer() if policy == "expert" else Authored(policy)
     if inspect.iscoroutinefunction(policy) or inspect.iscoroutinefunction(type(policy).__call__):
         raise ValueError("a policy is called from threads and not awaited; wrap it in asyncio.run")
     settings: dict[str, Any] = {"policy": name or getattr(policy, "__name__", type(policy).__name__)}

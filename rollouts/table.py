@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from ..envs.driver import Reply, play_expert, request_of, take_turn
 from ..envs.env import AssayEnv
 from ..envs.registration import make
-from ..graders import Outcome
-from ..sandbox import SandboxError
+from ..graders.verdict import UNSCORED
 from ..trajectories.format import Message, Trajectory
 from ..trajectories.record import trajectory_of
 
@@ -17,14 +17,6 @@ class Job:
     env_id: str
     task_id: str
     sample: int
-
-
-@dataclass(frozen=True)
-class Move:
-    """An action or, with `abort`, the outcome that ends the episode from outside."""
-
-    action: Any
-    abort: Outcome | None = None
 
 
 @dataclass(frozen=True)
@@ -41,11 +33,14 @@ Script = tuple[list[str], dict[str, Any]]
 
 
 class Table(Protocol):
-    def advance(self, job: Job, moves: Sequence[Move]) -> Position:
+    def advance(self, job: Job, moves: Sequence[Reply]) -> Position:
         """The position after all of an episode's moves so far. A table that has lost the episode plays them again."""
 
     def scripts(self, job: Job, policy: str) -> list[Script]:
         """The task's solution, or each of its mistakes."""
+
+    def play_expert(self, job: Job) -> Trajectory:
+        """A whole episode of the family's expert."""
 
 
 class LocalTable:
@@ -54,20 +49,19 @@ class LocalTable:
         self._templates = {env.env_id: env for env in envs}
         self._open: dict[Job, AssayEnv] = {}
 
-    def advance(self, job: Job, moves: Sequence[Move]) -> Position:
+    def advance(self, job: Job, moves: Sequence[Reply]) -> Position:
         env = self._open.pop(job, None) or self._started(job)
-        provenance = {}
-        try:
-            for move in moves[len(env.episode.steps) :]:
-                if env.episode.verdict:
-                    break
-                env.abort(move.abort, move.action) if move.abort else env.step(move.action)
-        except SandboxError as error:
-            provenance["error"] = str(error)
+        for move in moves[len(env.episode.steps) :]:
+            take_turn(env, move)
         if env.episode.verdict:
-            return Position(finished=trajectory_of(env, provenance))
+            return Position(finished=_finished(env))
         self._open[job] = env
-        return Position(env.messages(), env.tool_schemas() if env.episode.rules.protocol == "native" else None)
+        return Position(*request_of(env))
+
+    def play_expert(self, job: Job) -> Trajectory:
+        env = self._started(job)
+        play_expert(env)
+        return _finished(env)
 
     def scripts(self, job: Job, policy: str) -> list[Script]:
         env = self._started(job)
@@ -85,3 +79,8 @@ class LocalTable:
         env = self._templates[job.env_id].sibling()
         env.reset(options={"task": job.task_id})
         return env
+
+
+def _finished(env: AssayEnv) -> Trajectory:
+    verdict = env.episode.verdict
+    return trajectory_of(env, {"error": verdict.feedback} if verdict and verdict.outcome in UNSCORED else {})

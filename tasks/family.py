@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from .draws import Draws
+from .expert import Expert
 from .task import Task
 
 Split = Literal["train", "validation", "test"]
@@ -61,3 +62,6 @@ class Family:
     source_help: str = ""  # what `source` is, and how to get it
     extra: tuple[str, str] | None = None  # the extra that it needs, and a module of that extra
     system_libraries: Mapping[str, str] = field(default_factory=dict)  # what it loads on Linux, and Debian's package
+    reward: Literal["success", "partial"] = "success"  # the default of that option
+    persistent: bool = False  # likewise
+    expert: Expert | None = None  # what `--policy expert` plays

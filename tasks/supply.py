@@ -4,6 +4,7 @@ import math
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -62,7 +63,7 @@ class Supply:
 
         weights = self._options.pop("envs", dict.fromkeys(DEFAULT_MIX, 1)) if env_id == catalogue.MIX_ID else None
         self._offered = self._expand(weights) if env_id == catalogue.MIX_ID else [self._group(env_id, 1)]
-        self._families = {member for group in self._offered for member in group.families}
+        self.families = {member for group in self._offered for member in group.families}
         self._check_option_names()
         self._by_level: dict[int, list[_Group]] = {}
         self._entries: dict[str, Mapping[str, Entry]] = {}
@@ -73,6 +74,26 @@ class Supply:
     def __len__(self) -> int:
         """The number of tasks in a source. Seeds from zero go through them in turn."""
         return len(self._listed)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A source's entries hold closures, so a copy reads the source again."""
+        return {**vars(self), "_entries": {}}
+
+    @property
+    def default_reward(self) -> str | None:
+        """The reward that all its families default to, or None where they differ."""
+        rewards = {catalogue.family(member).reward for member in self.families}
+        return rewards.pop() if len(rewards) == 1 else None
+
+    @property
+    def levels(self) -> list[int]:
+        """The levels at which it has tasks under these options."""
+        levels = []
+        for level in sorted({level for member in self.families for level in catalogue.family(member).levels}):
+            with suppress(ValueError):
+                self._groups(level)
+                levels.append(level)
+        return levels
 
     @cached_property
     def source_fingerprint(self) -> str | None:
@@ -99,13 +120,13 @@ class Supply:
         task = str(task) if self.source and type(task) is int else task
         if not isinstance(task, str):
             raise ValueError(f"task must be a task id or a name within the source, not {task!r}")
-        if self.source and task.partition(":")[0] not in self._families:
+        if self.source and task.partition(":")[0] not in self.families:
             found = self._task_id(self._owner(task), self.level, task)
         else:
             found = TaskId.parse(task)
         if level is not None:
             found = replace(found, level=level)
-        if found.family not in self._families:
+        if found.family not in self.families:
             raise ValueError(f"{task} is not a task of {self.env_id} with these options")
         if isinstance(found.key, str) != bool(self.source):
             raise ValueError(f"{task} is rebuilt {'without' if self.source else 'with its'} source")
@@ -146,7 +167,7 @@ class Supply:
         return _Group(weight, tuple(families))
 
     def _check_option_names(self) -> None:
-        families = [catalogue.family(member) for member in self._families]
+        families = [catalogue.family(member) for member in self.families]
         known = {name for family in families for name in (*family.options, *family.tags)}
         if unknown := sorted(self._options.keys() - known):
             own = f"its own options are {', '.join(sorted(known))}" if known else "it has no options of its own"
@@ -222,8 +243,8 @@ class Supply:
         return self._entries[family_id]
 
     def _owner(self, name: str) -> str:
-        for member, entries in self._entries.items():
-            if name in entries:
+        for member in dict.fromkeys(member for member, _ in self._listed) | self._entries:
+            if name in self._load(member):
                 return member
         examples = ", ".join(listed for _, listed in self._listed[:3])
         raise ValueError(f"the source has no task {name!r} for {self.env_id}; its names are like {examples}")

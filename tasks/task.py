@@ -2,35 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from ..graders import Shape, Verdict
+from ..graders import Marks, Shape, Verdict
 from ..graders.runner import Runner
 from ..sandbox import NO_FILES, Files, Libraries
+from .tools import AnyTool, FunctionReferee, Referee
+from .tools import Attachment as Attachment
+from .tools import ToolHandler as ToolHandler
+from .tools import ToolSpec as ToolSpec
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
-
-
-@dataclass(frozen=True)
-class Attachment:
-    """A picture or a PDF for the model."""
-
-    name: str
-    media_type: str
-    data: bytes
-
-
-@dataclass(frozen=True)
-class ToolSpec:
-    """A tool with one argument, as the model is told of it. `parameter_schema` is JSON Schema."""
-
-    name: str
-    description: str
-    parameter: str
-    parameter_schema: Mapping[str, Any]
-    runs_code: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,6 +31,9 @@ class Public:
 
     `text` states the problem alone: the environment adds the file list, the libraries, the limits, the answer's
     schema (unless `text` describes the fields itself) and how to act.
+
+    A task with `marks` is scored between them. Its solution is a witness, built with private knowledge, so exports
+    leave that episode out.
     """
 
     text: str
@@ -58,16 +45,17 @@ class Public:
     attachments: tuple[Attachment, ...] = ()
     libraries: Libraries = "numpy"
     modules: Mapping[str, str] = field(default_factory=dict)
-    tools: tuple[ToolSpec, ...] = ()  # besides `python` and `submit`
+    tools: tuple[AnyTool, ...] = ()  # besides `python` and `submit`
+    marks: Marks | None = None
 
 
 @dataclass(frozen=True)
 class Attempt:
     """A worked episode, right or wrong, which the environment turns into actions under its options.
 
-    `calls` come first, one a turn, as (tool name, argument); those that the options do not allow are left out. Where
-    the task asks for a program, `program` is the submission. Otherwise `answer` is, and `program` is the work that
-    prints it; with no `answer`, the program is run for it.
+    `calls` come first, one a turn, as (tool name, argument); a `Tool` takes the mapping of its arguments. Those that
+    the options do not allow are left out. Where the task asks for a program, `program` is the submission. Otherwise
+    `answer` is, and `program` is the work that prints it; with no `answer`, the program is run for it.
     """
 
     answer: Any = None
@@ -76,26 +64,36 @@ class Attempt:
     explanation: str = ""  # what a mistake gets wrong, in a sentence
 
 
-#: Answers one call of a tool, given its argument as untrusted JSON data. It may keep state for its episode.
-ToolHandler = Callable[[Any], str]
+def _missing(*arguments: object) -> NoReturn:
+    raise TypeError("this task is graded by its referee: use `task.start(runner).grade`")
 
 
 @dataclass(frozen=True)
 class Private:
-    """All that judges or solves. `grade` gets the submitted program, or the text that holds the answer.
+    """All that judges or solves.
 
-    A task is shared between episodes and threads, so `start_tools` makes each episode's handlers anew. `solution`
-    and `mistakes` are called on demand. `render` gets the episode's verdict, if it has one, and returns RGB bytes.
+    `start` makes the referee of one episode, given the runner that charges the episode for the model's code. A task
+    whose grade depends on no state may instead give `grade`, which gets the submitted program or the text that holds
+    the answer, and `start_tools`, which makes each episode's handlers anew.
+
+    `solution` and `mistakes` are called on demand. `render` gets the episode's verdict, if it has one, and returns RGB
+    bytes.
     """
 
-    grade: Callable[[str, Runner], Verdict]
-    solution: Callable[[], Attempt]
-    mistakes: Callable[[], Mapping[str, Attempt]]
+    grade: Callable[[str, Runner], Verdict] = _missing
+    solution: Callable[[], Attempt] = _missing
+    mistakes: Callable[[], Mapping[str, Attempt]] = dict
     reference: Any = None  # JSON data, for an evaluator
     reference_files: Callable[[], Mapping[str, bytes]] = dict  # such as target solids, for an evaluator
     start_tools: Callable[[Runner], Mapping[str, ToolHandler]] = lambda runner: {}
     render: "Callable[[Verdict | None], NDArray[np.uint8]] | None" = None
     held_bytes: int = 0  # the bulk that these functions keep alive, for the cache's account
+    start: Callable[[Runner], Referee] | None = None
+    abstains: bool = False  # the right answer is that there is none, so the audit expects it to repeat between tasks
+
+    def __post_init__(self) -> None:
+        if self.solution is _missing or (self.grade is _missing) == (self.start is None):
+            raise TypeError("a task's private half needs `solution`, and one of `grade` and `start`")
 
 
 @dataclass(frozen=True)
@@ -109,3 +107,9 @@ class Task:
     private: Private
     unit: str = ""
     tags: Mapping[str, str] = field(default_factory=dict)
+
+    def start(self, runner: Runner) -> Referee:
+        """The referee of a new episode."""
+        if self.private.start:
+            return self.private.start(runner)
+        return FunctionReferee(self.private.grade, self.private.start_tools(runner), self.public.tools)

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from ..envs.replies import Action, ToolCall, content_text, visible_text
+from ..envs.replies import Action, ToolCall, content_text, reasoning_of, visible_text
 from .columns import loadable
 from .format import Message, Trajectory, VerdictRecord, replies_of
 from .proposals import calls_in
@@ -46,12 +46,6 @@ def conversation_of(episode: Trajectory, strip_reasoning: bool) -> Conversation:
     del turns[-1][1:]
     verdict = episode.get("regraded", episode["verdict"])
     return Conversation([*prompt, {"role": "user", "content": episode["prompt"]}], turns, verdict)
-
-
-def reasoning_of(action: Action) -> str:
-    """The reasoning that a server sent apart from the content."""
-    reasoning = action.get("reasoning_content", action.get("reasoning")) if isinstance(action, dict) else None
-    return reasoning if isinstance(reasoning, str) else ""
 
 
 def _full(action: Action) -> str:

@@ -7,6 +7,7 @@ from typing import Any, NotRequired
 from pydantic import TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
+from ..envs.driver import Usage as Usage
 from ..graders import Outcome
 from ..graders.verdict import UNSCORED
 
@@ -38,12 +39,6 @@ class VerdictRecord(TypedDict):
     score: float
     checks: dict[str, float]
     outcome: Outcome
-
-
-class Usage(TypedDict, total=False):
-    input_tokens: int
-    output_tokens: int
-    cost: float
 
 
 class Provenance(TypedDict, total=False):

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..envs.env import printable
+from ..envs.printing import printable
 from .output import as_cell, replacing
 from .report import Scores
 

@@ -78,6 +78,7 @@ def pose(question: Question, evidence: Evidence) -> Task:
             solution=lambda: Attempt(answer=reference, program=program({})),
             mistakes=mistakes,
             reference=reference,
+            abstains=reference["status"] != "ok",
             render=lambda verdict: plot_files(evidence.files, needed, question.variables),
         ),
         unit=evidence.workpiece,

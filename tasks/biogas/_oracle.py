@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from ..task import ToolSpec
+from ..tools import Shorthand, ToolSpec
 from ._datapoint import DataPoint, FactValue
 from ._quantities import QUANTITIES
 from ._questions import Interpreter
@@ -19,6 +19,11 @@ ASK = ToolSpec(
     "German.",
     "questions",
     {"type": "array", "items": {"anyOf": [{"type": "string"}, _QUESTION]}, "maxItems": MAX_QUESTIONS},
+    shorthand=Shorthand(
+        "open_questions",
+        'To ask, reply with {"open_questions": [{"field": "...", "question": "..."}]} and no code.',
+        'send {"open_questions": [...]} to ask',
+    ),
 )
 
 

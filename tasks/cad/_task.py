@@ -26,6 +26,7 @@ _TEST = ToolSpec(
     parameter="code",
     parameter_schema={"type": "string", "description": "A complete program that defines edit(shape, value)."},
     runs_code=True,
+    tries_submission=True,
 )
 _CONTRACT = """\
 Write a Python program that defines `edit(shape, value)`. `shape` is the original part as a `cadquery.Solid`, just as \

@@ -1,7 +1,6 @@
 """The table of actions, row by row, and what no action may do."""
 
 import json
-from dataclasses import replace
 
 import gymnasium as gym
 import pytest
@@ -162,19 +161,6 @@ def test_a_sandbox_fault_raises_and_leaves_the_episode_unscored(answer, monkeypa
     assert env.step(answer)[1] == 1.0
     first, _ = assaygym.read(tmp_path / "run.jsonl")
     assert (first["verdict"]["outcome"], first["steps"][0]["reward"]) == ("infrastructure_error", None)
-
-
-def test_a_grader_that_dies_blames_the_model_only_if_its_control_passes():
-    def with_grader_dying_on(fatal):
-        env = started()
-        built, real = env.episode.built, env.task.private.grade
-        private = replace(built.task.private, grade=lambda text, run: 1 / 0 if fatal in text else real(text, run))
-        env.episode.built = replace(built, task=replace(built.task, private=private))
-        return env
-
-    assert with_grader_dying_on("poison").step({"poison": 1})[1:3] == (0.0, True)
-    with pytest.raises(assaygym.SandboxError):
-        with_grader_dying_on("{").step({"poison": 1})
 
 
 @pytest.mark.parametrize(("outcome", "reward"), [("token_limit", 0.0), ("provider_error", None)])

@@ -33,7 +33,10 @@ def test_a_released_id_keeps_its_tasks(env_id):
 )
 def test_the_audit_is_clean_at_every_level(env_id):
     assert catalogue.summary(env_id).endswith(".")
-    assert [fault for row in assaygym.audit(env_id, 2, workers=1) for fault in row.faults] == []
+    # The families with ten levels have a sweep among the slow tests.
+    options = [{"level": 1}, {"level": 4}] if len(catalogue.family(env_id).levels) > 3 else [{}]
+    rows = [row for chosen in options for row in assaygym.audit(env_id, 2, workers=1, **chosen)]
+    assert [fault for row in rows for fault in row.faults] == []
 
 
 def altered(shape, value):

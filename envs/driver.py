@@ -1,0 +1,83 @@
+"""Drives an episode on behalf of a policy. The runner, the vector env and every trainer's adapter go through here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from typing_extensions import TypedDict
+
+from ..graders import Outcome, Verdict
+from ..sandbox import SandboxError
+from ..tasks import catalogue
+from .env import AssayEnv, StepResult
+from .replies import as_action, content_text, reasoning_of
+from .worked import expert_action
+
+#: The reasons for a reply's end, in the words of OpenAI, vLLM, SGLang and Inspect, that end the episode with it unread.
+_ENDINGS: Mapping[str, Outcome] = {
+    **dict.fromkeys(["length", "max_tokens", "model_length"], "token_limit"),
+    **dict.fromkeys(["content_filter", "error", "abort", "server_interrupted"], "provider_error"),
+}
+
+
+class Usage(TypedDict, total=False):
+    input_tokens: int
+    output_tokens: int
+    cost: float
+
+
+@dataclass(frozen=True)
+class Reply:
+    """An action with its usage. With `abort`, it is kept unread and the episode ends so; `error` says why."""
+
+    action: Any = ""
+    usage: Usage = field(default_factory=Usage)
+    abort: Outcome | None = None
+    error: str = ""
+
+
+def reply_from_server(action: Any, finish_reason: object, usage: Usage) -> Reply:
+    """Decides whose failure a server's reply is. An empty one is the model's, unless the server counted no token."""
+    if abort := _ENDINGS.get(str(finish_reason)):
+        return Reply(action, usage, abort, f"the reply ended in {finish_reason}" if abort == "provider_error" else "")
+    kept = as_action(action)
+    said = content_text(kept) or reasoning_of(kept) or (isinstance(kept, dict) and kept.get("tool_calls"))
+    if not said and usage.get("output_tokens") == 0:
+        return Reply(action, usage, "provider_error", "the server generated nothing")
+    return Reply(action, usage)
+
+
+def request_of(env: AssayEnv) -> tuple[list[dict[str, Any]], list[dict[str, Any]] | None]:
+    """What the policy is shown next: the messages and, under the native protocol, the tools."""
+    return env.messages(), env.tool_schemas() if env.episode.rules.protocol == "native" else None
+
+
+def take_turn(env: AssayEnv, reply: Any) -> StepResult:
+    """Plays an action or a `Reply`, and returns what `step` does.
+
+    A failure of ours does not raise: it ends the episode with the reward None. After the end, nothing is played.
+    """
+    if env.episode.verdict:
+        return "", 0.0, False, False, {}
+    reply = reply if isinstance(reply, Reply) else Reply(reply)
+    try:
+        return env.abort(reply.abort, reply.action, reply.error) if reply.abort else env.step(reply.action)
+    except SandboxError:
+        return env.last_result()
+
+
+def play_expert(env: AssayEnv) -> Verdict:
+    """Plays the family's expert from the start of an episode to its end. It is given the observations alone."""
+    family = env.episode.built.id.family
+    if (expert := catalogue.family(family).expert) is None:
+        raise ValueError(f"{family} has no expert; the reference policy plays its solution")
+    script = expert(env.episode.prompt)
+    turn = next(script)
+    while env.episode.verdict is None:
+        observation, *_ = take_turn(env, expert_action(turn, env.episode.rules))
+        if env.episode.verdict is None:
+            try:
+                turn = script.send(observation)
+            except StopIteration:
+                env.cut_short()
+    return env.episode.verdict

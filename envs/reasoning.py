@@ -1,0 +1,47 @@
+"""Takes a model's reasoning and end marks off its reply, whichever model's marks they are."""
+
+import re
+
+#: Who writes it, the mark that opens reasoning, and the mark after which the answer begins.
+MARKS = (
+    ("Qwen, DeepSeek, GLM", "<think>", "</think>"),
+    ("Prompted models", "<thinking>", "</thinking>"),
+    ("Mistral", r"\[THINK\]", r"\[/THINK\]"),
+    ("Kimi", "◁think▷", "◁/think▷"),
+    ("Seed", "<seed:think>", "</seed:think>"),
+    ("EXAONE", "<thought>", "</thought>"),
+    ("Gemma", r"<\|channel>thought", r"<channel\|>"),
+    ("Command", r"<\|START_THINKING\|>", r"<\|END_THINKING\|>|<\|START_RESPONSE\|>"),
+    (
+        "gpt-oss",
+        r"<\|channel\|>analysis<\|message\|>",
+        r"<\|end\|>\s*+<\|start\|>assistant|<\|channel\|>final(?: ?<\|constrain\|>\w++)?<\|message\|>",
+    ),
+    (
+        "gpt-oss, special tokens stripped",
+        r"\Aanalysis(?![\s:,])",
+        r"assistantfinal|assistant(?=(?:commentary|analysis)? to=)",
+    ),
+)
+_OPENING = re.compile("|".join(opening for _, opening, _ in MARKS))
+_CLOSING = re.compile("|".join(closing for _, _, closing in MARKS))
+#: Special tokens that a decoder leaves at the end, such as `<|im_end|>`, `</s>` and padding.
+_END_MARK = re.compile(r"(?:<[|｜][\w▁]++[|｜]>|</s>|<(?:eos|pad|end_of_turn|turn\||seed:eos)>)\s*+")
+
+
+def after_reasoning(text: str, open_until: str | None = None) -> str:
+    """What follows the last reasoning, without end marks. Reasoning that never closes leaves nothing.
+
+    With `open_until`, the chat template has opened the reasoning, and the reply starts inside it.
+    """
+    if open_until and open_until not in text:
+        return ""
+    start = max((mark.end() for mark in _CLOSING.finditer(text)), default=0)
+    if open_until:
+        start = max(start, text.rindex(open_until) + len(open_until))
+    if _OPENING.search(text, start):
+        return ""
+    end = len(text)
+    while (mark := text.rfind("<", start, end)) >= 0 and _END_MARK.fullmatch(text, mark, end):
+        end = mark
+    return text[start:end].removeprefix("\ufeff")

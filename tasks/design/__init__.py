@@ -1,0 +1,1 @@
+"""Engineering designs that are easy to check and can always be bettered."""

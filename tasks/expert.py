@@ -1,0 +1,38 @@
+"""An expert is a scripted policy that sees only observations and acts only through `step`.
+
+It is a generator. It is given the prompt, yields a `Turn` for each reply, and is sent the observation that the reply
+got. Its episodes are the demonstrations, so each turn says in a sentence or two what it does, and why.
+"""
+
+import json
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..graders.json_objects import last_object
+
+
+@dataclass(frozen=True)
+class Turn:
+    """`calls` are (tool name, arguments), at most eight. The environment writes them in the form that it reads."""
+
+    remark: str
+    calls: tuple[tuple[str, Mapping[str, Any]], ...]
+
+
+Script = Generator[Turn, str, None]
+Expert = Callable[[str], Script]
+
+
+def run(remark: str, program: str) -> Turn:
+    """Runs a program. Keep it self-contained, so that it also works where no state is kept between calls."""
+    return Turn(remark, (("python", {"code": program}),))
+
+
+def submit_printed(remark: str, observation: str) -> Turn:
+    """Submits the last JSON object that a program printed. If it printed none, the submission is empty, and fails."""
+    return Turn(remark, (("submit", {"answer": json.loads(last_object(observation) or "{}")}),))
+
+
+def submit_program(remark: str, program: str) -> Turn:
+    return Turn(remark, (("submit", {"code": program}),))
