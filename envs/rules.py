@@ -33,7 +33,7 @@ _NOTEBOOK = replace(
 
 @dataclass(frozen=True)
 class Rules:
-    """Built from a task's public half alone. `open_reasoning` is the mark that ends reasoning which the prompt opens."""
+    """Built from a task's public half alone. `open_reasoning` ends reasoning that the chat template opens."""
 
     public: Public
     max_turns: int

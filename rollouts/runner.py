@@ -42,8 +42,8 @@ def run(
 ) -> Summary:
     """Plays `episodes` tasks of each env that matches, `samples` times each. Other options are `gym.make`'s.
 
-    `policy` is "reference", "expert", "mistakes", a `HostedModel`, or any callable from messages to an action; `name` is
-    what the record calls it. Episodes that `out` already holds are not played again; `force` empties it first.
+    `policy` is "reference", "expert", "mistakes", a `HostedModel`, or any callable from messages to an action; `name`
+    is what the record calls it. Episodes that `out` already holds are not played again; `force` empties it first.
     """
     if samples < 1 or (workers is not None and workers < 1):
         raise ValueError("samples and workers must be at least 1")

@@ -19,6 +19,10 @@ class Job:
     sample: int
 
 
+#: An action or, with `abort`, the outcome that ends the episode from outside.
+Move = Reply
+
+
 @dataclass(frozen=True)
 class Position:
     """What the policy sees next, or the finished episode. `tools` are there under the native protocol only."""
@@ -33,7 +37,7 @@ Script = tuple[list[str], dict[str, Any]]
 
 
 class Table(Protocol):
-    def advance(self, job: Job, moves: Sequence[Reply]) -> Position:
+    def advance(self, job: Job, moves: Sequence[Move]) -> Position:
         """The position after all of an episode's moves so far. A table that has lost the episode plays them again."""
 
     def scripts(self, job: Job, policy: str) -> list[Script]:
@@ -49,7 +53,7 @@ class LocalTable:
         self._templates = {env.env_id: env for env in envs}
         self._open: dict[Job, AssayEnv] = {}
 
-    def advance(self, job: Job, moves: Sequence[Reply]) -> Position:
+    def advance(self, job: Job, moves: Sequence[Move]) -> Position:
         env = self._open.pop(job, None) or self._started(job)
         for move in moves[len(env.episode.steps) :]:
             take_turn(env, move)
