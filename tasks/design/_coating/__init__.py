@@ -1,0 +1,1 @@
+"""The optical coating's simulator, expert and plot."""
