@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from .. import sandbox
 from ..sandbox import Call, Limits, Result, Tier
+
+T = TypeVar("T")
 
 _OUT_OF_TIME = Result("time", "", "The episode's CPU time is used up.", None, 0.0)
 
@@ -24,6 +27,18 @@ class Runner:
     def run(self, call: Call) -> Result:
         """Runs the model's code, under the user's limits and at the episode's expense."""
         return self.charge(lambda seconds: sandbox.run(call, replace(self.limits, seconds=seconds), self.tier))
+
+    def converse(self, call: Call, talk: Callable[[Callable[[bytes], bytes]], T]) -> tuple[Result, T | None]:
+        """Holds a dialogue with the model's code, as `sandbox.converse` does. It is charged as one call."""
+        value: T | None = None
+
+        def hold(seconds: float) -> Result:
+            nonlocal value
+            result, value = sandbox.converse(call, talk, replace(self.limits, seconds=seconds), self.tier)
+            return result
+
+        result = self.charge(hold)
+        return result, value
 
     def charge(self, work: Callable[[float], Result]) -> Result:
         """Gives `work` the CPU seconds that one call may still use, and books what it has used."""
