@@ -1,5 +1,6 @@
 """Grades a multiple-choice answer, and never guesses a label out of prose."""
 
+import json
 from collections.abc import Sequence
 
 from .answer import FORMAT_PENALTY, grade_answer
@@ -11,11 +12,13 @@ def choice_shape(labels: Sequence[str]) -> Record:
     return Record(fields={"answer": Text("the label of the chosen option", choices=tuple(labels))})
 
 
-def grade_choice(reply: str, labels: Sequence[str], right: str) -> Verdict:
-    """`{"answer": "C"}` is the format. A bare `C` is right in content only."""
+def grade_choice(reply: str, labels: Sequence[str], right: str, *, bare: bool = True) -> Verdict:
+    """`{"answer": "C"}` is the format, and a lone `C` is right in content only. Without `bare`, content is enough."""
     label = reply.removeprefix("\ufeff").strip()
     if label not in labels:
-        return grade_answer(reply, choice_shape(labels), {"answer": right}, bare=True)
+        return grade_answer(reply, choice_shape(labels), {"answer": right}, bare=bare)
+    if not bare:
+        return grade_answer(json.dumps({"answer": label}), choice_shape(labels), {"answer": right})
     correct = float(label == right)
     checks = {"content_correct": correct, "format_ok": 0.0, "answer": correct}
     feedback = f"A bare label is not the JSON object asked for. The answer is {right}."

@@ -2,14 +2,17 @@
 
 import json
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from typing import Annotated, Any, TypeVar
 
 from ..graders import Boolean, Integer, ListOf, Number, Rational, Record, Shape, Text, grade_answer
 from ..sandbox import NO_FILES, Files
-from .draws import require
+from .draws import Redraw, require
+from .mistakes import Mistake as Mistake
+from .mistakes import at_level as at_level
+from .mistakes import mistake as mistake
 from .task import Attempt, Private, Public, Task
 
 T = TypeVar("T")
@@ -23,27 +26,6 @@ Fields = Mapping[str, Shape]
 
 #: A draw is kept only if every mistake misses by this many tolerances.
 MISTAKE_MARGIN = 3
-
-
-@dataclass(frozen=True)
-class Mistake:
-    """`work` is a wrong solver or, with `instead_of`, a wrong version of that step of a program."""
-
-    explanation: str
-    work: Callable[..., Any]
-    levels: tuple[int, ...]
-    instead_of: Callable[..., Any] | None
-
-    @property
-    def name(self) -> str:
-        return self.work.__name__.replace("_", "-")
-
-
-def mistake(
-    explanation: str, *, levels: tuple[int, ...] = (1, 2, 3), instead_of: Callable[..., Any] | None = None
-) -> Callable[[Callable[..., Any]], Mistake]:
-    """Marks a function as a mistake that a good student would make. It takes its name from the function."""
-    return lambda work: Mistake(explanation, work, levels, instead_of)
 
 
 def require_margin(value: float, threshold: float, share: float = 0.01) -> None:
@@ -70,14 +52,31 @@ def calculation_task(
     *,
     bare: bool,
     files: Files = NO_FILES,
+    later: Mapping[str, Callable[[], Attempt]] | None = None,
 ) -> Task:
-    """The task, from attempts whose answers are solvers' results. It draws again if a mistake would come close."""
+    """The task, from attempts whose answers are solvers' results. It draws again if one in `wrong` would come close.
+
+    `later` holds mistakes that were added after the family's release. They never change which task a seed gives:
+    one that would come close is left out.
+    """
     shape = Record(fields=fields)
     reference = asked(fields, right.answer)
     require(shape.fits(reference), f"the reference is not finite, or not of its fields' types: {reference}")
-    for name, attempt in wrong.items():
+
+    def clearly_wrong(name: str, attempt: Attempt) -> Attempt:
         require(shape.fits(asked(fields, attempt.answer)), f"the mistake {name} gives no well-formed answer")
         require(tolerances_apart(fields, attempt.answer, reference) > MISTAKE_MARGIN, f"the mistake {name} would pass")
+        return attempt
+
+    for name, attempt in wrong.items():
+        clearly_wrong(name, attempt)
+
+    def mistakes() -> dict[str, Attempt]:
+        attempts = dict(wrong)
+        for name, work in (later or {}).items():
+            with suppress(Redraw):
+                attempts[name] = clearly_wrong(name, work())
+        return {name: written(attempt) for name, attempt in attempts.items()}
 
     def written(attempt: Attempt) -> Attempt:
         answer = json.loads(json.dumps(asked(fields, attempt.answer)), parse_float=lambda x: float(f"{float(x):.6e}"))
@@ -95,7 +94,7 @@ def calculation_task(
     private = Private(
         grade=lambda reply, runner: grade_answer(reply, shape, reference, bare=bare),
         solution=lambda: written(right),
-        mistakes=lambda: {name: written(attempt) for name, attempt in wrong.items()},
+        mistakes=mistakes,
         reference=reference,
     )
     return Task(public, private)
@@ -110,10 +109,6 @@ def needed(case: Any) -> dict[str, Any]:
 def topic_of(function: Callable[..., Any]) -> str:
     """The folder of the family file that defines a function."""
     return function.__module__.split(".")[-2].replace("_", "-")
-
-
-def at_level(mistakes: Sequence[Mistake], level: int) -> list[Mistake]:
-    return [item for item in mistakes if level in item.levels]
 
 
 def _plain(shape: Shape, value: Any) -> Any:

@@ -7,10 +7,10 @@ from typing import Any
 
 from ...graders import Record, grade_answer
 from ...sandbox import Files
+from ..mistakes import Mistake
 from ..programs import Function, assemble
 from ..task import Attempt, Private, Public, Task
 from ._ledger import Ledger
-from ._mistakes import Mistake
 from ._plots import plot_files
 from ._prompt import prompt
 from ._reader import read_recording
@@ -22,7 +22,10 @@ Answer = dict[str, Any]
 
 @dataclass(frozen=True)
 class Question:
-    """`calculate` gives the reference; `program` is the solution, written apart from it."""
+    """`calculate` gives the reference; `program` is the solution, written apart from it.
+
+    A mistake's `when` is one of the generator's faults, one of the `traits`, or whether evidence is withheld.
+    """
 
     name: str
     kind: Kind

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from ...graders import Boolean, Integer, Record
+from ..mistakes import mistakes_in
 from ._family import family_of
-from ._mistakes import mistakes_in
 from ._programs import cadence, reading, response
 from ._question import Question
 from ._recording import VARIABLES, Recording

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from ...graders import ListOf, Record
+from ..mistakes import mistakes_in
 from ._family import family_of
 from ._generator.process import CURRENT_STEP_A
 from ._ledger import RANKING, RANKING_RULE, Ledger
-from ._mistakes import mistakes_in
 from ._programs import electrical_table, ranking, reading, response, window
 from ._question import Question
 from ._recording import SIDES, VARIABLES, Floats, Recording

@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any
 
 from ...graders import ListOf, Record
+from ..mistakes import mistakes_in
 from ._family import family_of
 from ._generator.robot import FLOW_STEP_L_PER_MIN
 from ._ledger import RANKING, RANKING_RULE, Ledger
-from ._mistakes import mistakes_in
 from ._programs import gas, gas_table, ranking, reading, response
 from ._question import Question
 from ._recording import Recording

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from ...graders import Record
+from ..mistakes import mistakes_in
 from ._family import family_of
-from ._mistakes import mistakes_in
 from ._programs import gas, reading, response
 from ._question import Question
 from ._recording import SIDES, Floats, Recording

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...graders import Record
+from ..mistakes import mistakes_in
 from ._family import family_of
-from ._mistakes import mistakes_in
 from ._programs import path, reading, response
 from ._question import Question
 from ._recording import Floats, Recording

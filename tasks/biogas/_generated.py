@@ -1,16 +1,17 @@
 """A case as a data point, in any language, style and modality, and the mistakes that its telling invites."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 
 from ...graders.plant import Component, Connection, Plant, Reference
 from ..family import Options
 from ..hashing import digest_of, split_of
+from ..mistakes import Mistake, mistake
 from ..task import Attachment
 from ._case import Case, scored_plant
 from ._datapoint import SPECIFIED, UNDERSPECIFIED, DataPoint, FactValue
 from ._design import Datum, Design, derived_values, reference_for
-from ._mistakes import Mistake, with_connections, with_tank
+from ._mistakes import with_connections, with_tank
 from ._routes import route_facts
 from ._telling import correction_remark, feed_fields, other_equipment, prose, terse, unknown_routes
 from ._voice import Voice
@@ -79,38 +80,47 @@ def _facts(case: Case, reference: Reference, voice: Voice) -> dict[str, FactValu
     return {**facts, **route_facts(reference), "substrate_feed": voice.say("label:feed", **feed_fields(case))}
 
 
-def own_mistakes(case: Case) -> Iterator[Mistake]:
-    design = case.design
-    plant = reference_for(design).plant()
-    if case.correction:
-        explanation = "Keeps a value that a later remark corrects."
-        yield Mistake("misses-correction", explanation, reference_for(case.first_told()).plant())
+@mistake("Keeps a value that a later remark corrects.")
+def misses_correction(case: Case) -> Plant | None:
+    return reference_for(case.first_told()).plant() if case.correction else None
 
-    brimful = design
-    for tank in (item for item in design.equipment if "height" in item.numbers):
-        brimful = brimful.with_datum(tank.id, Datum("fill_fraction", 1, "%")).with_datum(
-            tank.id, Datum("freeboard", 0, "m")
-        )
-    if brimful != design:
-        explanation = "Takes a tank's whole volume for its liquid volume, whatever its fill level."
-        yield Mistake("ignores-fill-level", explanation, reference_for(brimful).plant())
 
-    consumer = design.of_role("chp", "upgrading")[0].id
-    for store in (item for item in design.equipment if item.is_open):
-        line = Connection(f"{store.id}_storage", consumer, "gas")
-        yield Mistake("taps-open-store", "Draws gas from the open store.", with_connections(plant, line))
+@mistake("Takes a tank's whole volume for its liquid volume, whatever its fill level.")
+def ignores_fill_level(case: Case) -> Plant | None:
+    brimful = case.design
+    for tank in (item for item in case.design.equipment if "height" in item.numbers):
+        brimful = brimful.with_datum(tank.id, Datum("fill_fraction", 1, "%"))
+        brimful = brimful.with_datum(tank.id, Datum("freeboard", 0, "m"))
+    return reference_for(brimful).plant() if brimful != case.design else None
 
-    size = case.surroundings.absent_size
-    if case.surroundings.absent == "planned_store":
-        last = design.of_role("store")[-1].id
-        larger = with_tank(plant, last, {"V_liq": size, "V_gas": size // 4, "T_ad": 293.15})
-        piped = with_connections(larger, Connection(last, larger.components[-2].id, "liquid"))
-        yield Mistake("builds-planned-store", "Models a store that is only planned.", piped)
-    elif case.surroundings.absent == "retired_chp":
-        name = f"B{len(design.of_role('chp')) + 1}"
-        added = (
-            Component(name, "chp", {"P_el_nom": size, "eta_el": 0.36, "eta_th": 0.44}),
-            Component(f"{name}_flare", "flare", {}),
-        )
-        larger = Plant((*plant.components, *added), (*plant.connections, Connection(name, added[1].id, "gas")))
-        yield Mistake("builds-retired-chp", "Models a CHP unit that is out of service.", larger)
+
+@mistake("Draws gas from the open store.")
+def taps_open_store(case: Case) -> Plant | None:
+    if not (stores := [item.id for item in case.design.equipment if item.is_open]):
+        return None
+    line = Connection(f"{stores[-1]}_storage", case.design.of_role("chp", "upgrading")[0].id, "gas")
+    return with_connections(reference_for(case.design).plant(), line)
+
+
+@mistake("Models a store that is only planned.")
+def builds_planned_store(case: Case) -> Plant | None:
+    if case.surroundings.absent != "planned_store":
+        return None
+    last, size = case.design.of_role("store")[-1].id, case.surroundings.absent_size
+    plant = with_tank(reference_for(case.design).plant(), last, {"V_liq": size, "V_gas": size // 4, "T_ad": 293.15})
+    return with_connections(plant, Connection(last, plant.components[-2].id, "liquid"))
+
+
+@mistake("Models a CHP unit that is out of service.")
+def builds_retired_chp(case: Case) -> Plant | None:
+    if case.surroundings.absent != "retired_chp":
+        return None
+    plant, name = reference_for(case.design).plant(), f"B{len(case.design.of_role('chp')) + 1}"
+    unit = Component(name, "chp", {"P_el_nom": case.surroundings.absent_size, "eta_el": 0.36, "eta_th": 0.44})
+    flare = Component(f"{name}_flare", "flare", {})
+    return Plant((*plant.components, unit, flare), (*plant.connections, Connection(name, flare.id, "gas")))
+
+
+def own_mistakes(case: Case) -> list[tuple[Mistake, Plant | None]]:
+    mistakes = (misses_correction, ignores_fill_level, taps_open_store, builds_planned_store, builds_retired_chp)
+    return [(item, item.work(case)) for item in mistakes]

@@ -1,11 +1,12 @@
-"""Plausible wrong plants, made by editing the reference. Each is listed only where it must differ from it."""
+"""Plausible wrong plants, made by editing the reference. Each gives None unless it must differ from it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...graders.plant import Component, Connection, Plant, Reference
+from ..mistakes import mistake
 from ._datapoint import DataPoint
 
 #: What the configurator takes for an argument that is left out.
@@ -27,56 +28,68 @@ BUILDER_DEFAULTS: Mapping[str, float | str] = {
 ZERO_CELSIUS_K = 273.15
 
 
-class Mistake(NamedTuple):
-    name: str
-    explanation: str
-    plant: Plant
-    asks: bool = True
-
-
-def common_mistakes(point: DataPoint) -> Iterator[Mistake]:
-    reference, plant = point.reference, point.reference.plant()
-    kinds = {part.id: part.kind for part in reference.parts}
-    tanks = [name for name, kind in kinds.items() if kind == "digester"]
-    pipes = [item for item in reference.required_connections if item.medium == "liquid"]
-
-    yield from _with_wrong_values(
-        "celsius",
-        "Gives the tanks' temperatures in degrees Celsius, where the builder takes kelvin.",
-        reference,
-        lambda key, value: round(value - ZERO_CELSIUS_K, 2) if key.endswith(".T_ad") else value,
+@mistake("Gives the tanks' temperatures in degrees Celsius, where the builder takes kelvin.")
+def celsius(point: DataPoint) -> Plant | None:
+    return _with_wrong_values(
+        point.reference, lambda key, value: round(value - ZERO_CELSIUS_K, 2) if key.endswith(".T_ad") else value
     )
-    for guess in _with_wrong_values(
-        "guesses-defaults",
-        "Takes the builder's defaults for the missing values instead of asking for them.",
-        reference,
-        lambda key, value: BUILDER_DEFAULTS.get(key.rpartition(".")[2], value) if key in point.missing else value,
-    ):
-        yield guess._replace(asks=False)
-    if pipes and not reference.optional.intersection(pipes):
-        kept = tuple(item for item in plant.connections if item != pipes[-1])
-        yield Mistake("omits-pipe", "Leaves out one of the digestate pipes.", replace(plant, connections=kept))
-    if len(tanks) > 1 and (back := Connection(tanks[-1], tanks[0], "liquid")) not in plant.connections:
-        explanation = "Adds a return pipe from the last tank to the first, which the plant does not have."
-        yield Mistake("invents-return-pipe", explanation, with_connections(plant, back))
-    if tanks:
-        explanation = "Models the slurry pit, which is not part of the model, as one more tank."
-        pit = with_tank(plant, tanks[0], {"V_liq": 180, "V_gas": 50, "T_ad": 288.15})
-        yield Mistake(
-            "models-pit", explanation, with_connections(pit, Connection(pit.components[-2].id, tanks[0], "liquid"))
-        )
 
-    tank_of = {
-        target: source for source, target, _ in plant.connections if source in tanks and kinds[target] == "storage"
-    }
-    flares = [name for name, kind in kinds.items() if kind == "flare"]
-    if flares and tank_of and (line := Connection(next(iter(tank_of)), flares[0], "gas")) not in plant.connections:
-        explanation = "Pipes a gas storage straight to the flare, which belongs to the gas consumer."
-        yield Mistake("pipes-gas-to-flare", explanation, with_connections(plant, line))
-    direct = tuple(item._replace(source=tank_of.get(item.source, item.source)) for item in plant.connections)
-    if any(item.source in tank_of for item in reference.required_connections):
-        explanation = "Takes the gas straight from the tanks, and not from their storages."
-        yield Mistake("bypasses-storages", explanation, replace(plant, connections=tuple(dict.fromkeys(direct))))
+
+@mistake("Takes the builder's defaults for the missing values instead of asking for them.")
+def guesses_defaults(point: DataPoint) -> Plant | None:
+    return _with_wrong_values(
+        point.reference,
+        lambda key, value: BUILDER_DEFAULTS.get(key.rpartition(".")[2], value) if key in point.missing else value,
+    )
+
+
+@mistake("Leaves out one of the digestate pipes.")
+def omits_pipe(point: DataPoint) -> Plant | None:
+    plant = point.reference.plant()
+    pipes = [item for item in point.reference.required_connections if item.medium == "liquid"]
+    if not pipes:
+        return None
+    return replace(plant, connections=tuple(item for item in plant.connections if item != pipes[-1]))
+
+
+@mistake("Adds a return pipe from the last tank to the first, which the plant does not have.")
+def invents_return_pipe(point: DataPoint) -> Plant | None:
+    tanks = _ids(point, "digester")
+    return _with_new(point, Connection(tanks[-1], tanks[0], "liquid")) if len(tanks) > 1 else None
+
+
+@mistake("Models the slurry pit, which is not part of the model, as one more tank.")
+def models_pit(point: DataPoint) -> Plant | None:
+    if not (tanks := _ids(point, "digester")):
+        return None
+    plant = with_tank(point.reference.plant(), tanks[0], {"V_liq": 180, "V_gas": 50, "T_ad": 288.15})
+    return with_connections(plant, Connection(plant.components[-2].id, tanks[0], "liquid"))
+
+
+@mistake("Pipes a gas storage straight to the flare, which belongs to the gas consumer.")
+def pipes_gas_to_flare(point: DataPoint) -> Plant | None:
+    storages, flares = list(_tanks_by_storage(point)), _ids(point, "flare")
+    return _with_new(point, Connection(storages[0], flares[0], "gas")) if storages and flares else None
+
+
+@mistake("Takes the gas straight from the tanks, and not from their storages.")
+def bypasses_storages(point: DataPoint) -> Plant | None:
+    plant, tank_of = point.reference.plant(), _tanks_by_storage(point)
+    if not any(item.source in tank_of for item in point.reference.required_connections):
+        return None
+    direct = (item._replace(source=tank_of.get(item.source, item.source)) for item in plant.connections)
+    return replace(plant, connections=tuple(dict.fromkeys(direct)))
+
+
+COMMON_MISTAKES = (
+    celsius,
+    guesses_defaults,
+    omits_pipe,
+    invents_return_pipe,
+    models_pit,
+    pipes_gas_to_flare,
+    bypasses_storages,
+)
 
 
 def with_connections(plant: Plant, *connections: Connection) -> Plant:
@@ -92,9 +105,22 @@ def with_tank(plant: Plant, like: str, values: Mapping[str, float]) -> Plant:
     return Plant((*plant.components, *added), (*plant.connections, Connection(name, added[1].id, "gas")))
 
 
-def _with_wrong_values(
-    name: str, explanation: str, reference: Reference, change: Callable[[str, Any], Any]
-) -> Iterator[Mistake]:
+def _ids(point: DataPoint, kind: str) -> list[str]:
+    return [part.id for part in point.reference.parts if part.kind == kind]
+
+
+def _tanks_by_storage(point: DataPoint) -> dict[str, str]:
+    tanks, storages = _ids(point, "digester"), _ids(point, "storage")
+    return {
+        target: source for source, target, _ in point.reference.connections if source in tanks and target in storages
+    }
+
+
+def _with_new(point: DataPoint, connection: Connection) -> Plant | None:
+    return None if connection in point.reference.connections else with_connections(point.reference.plant(), connection)
+
+
+def _with_wrong_values(reference: Reference, change: Callable[[str, Any], Any]) -> Plant | None:
     """The reference with its values changed, if a component then fits no part of its kind."""
     plant = reference.plant()
     changed = tuple(
@@ -109,5 +135,4 @@ def _with_wrong_values(
         )
         for item in changed
     )
-    if any(fits_nowhere):
-        yield Mistake(name, explanation, replace(plant, components=changed))
+    return replace(plant, components=changed) if any(fits_nowhere) else None

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...graders import Verdict
-from ...graders.plant import Reference
+from ...graders.plant import Plant, Reference
+from ..mistakes import Mistake
 from ..task import Attempt, Private, ProgramSpec, Public, Task
 from ._datapoint import UNDERSPECIFIED, DataPoint
 from ._export import reference_as_json
-from ._mistakes import Mistake, common_mistakes
+from ._mistakes import COMMON_MISTAKES, guesses_defaults
 from ._oracle import ASK, Oracle
 from ._programs import program_for
 from ._prompt import prompt_for
@@ -26,15 +27,16 @@ class PlantTask(Task):
     point: DataPoint
 
 
-def task_for(point: DataPoint, own_mistakes: Callable[[], Iterable[Mistake]] = tuple) -> Task:
+def task_for(point: DataPoint, own_mistakes: Callable[[], Iterable[tuple[Mistake, Plant | None]]] = tuple) -> Task:
     """`own_mistakes` are those that rest on how the plant was told, and not on its reference alone."""
     may_ask = point.regime == UNDERSPECIFIED
     calls = (("ask", list(point.missing)),) if may_ask and point.missing else ()
 
     def mistakes() -> Mapping[str, Attempt]:
         return {
-            name: Attempt(program=program_for(plant), calls=calls if asks else (), explanation=explanation)
-            for name, explanation, plant, asks in (*common_mistakes(point), *own_mistakes())
+            item.name: Attempt(None, program_for(plant), () if item is guesses_defaults else calls, item.explanation)
+            for item, plant in (*((item, item.work(point)) for item in COMMON_MISTAKES), *own_mistakes())
+            if plant
         }
 
     public = Public(

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ..mistakes import mistake
+
 if TYPE_CHECKING:
     import cadquery as cq
     from OCP.BRepAdaptor import BRepAdaptor_Surface
@@ -107,12 +109,14 @@ def recut(shape: cq.Shape, old: cq.Shape, new: cq.Shape, passages: list[cq.Solid
     return shape.fuse(old.cut(*passages)).cut(new)
 
 
-def recut_over_passages(shape: cq.Shape, old: cq.Shape, new: cq.Shape, passages: list[cq.Solid]) -> cq.Shape:
+@mistake("Fills the old opening without keeping the passage clear, so a smaller size blocks it.", instead_of=recut)
+def channel_blocked(shape: cq.Shape, old: cq.Shape, new: cq.Shape, passages: list[cq.Solid]) -> cq.Shape:
     filled = shape.fuse(old)
     return filled.cut(new)
 
 
-def recut_without_filling(shape: cq.Shape, old: cq.Shape, new: cq.Shape, passages: list[cq.Solid]) -> cq.Shape:
+@mistake("Only cuts, so a smaller size leaves the old opening as it was.", instead_of=recut)
+def never_fills(shape: cq.Shape, old: cq.Shape, new: cq.Shape, passages: list[cq.Solid]) -> cq.Shape:
     opened = shape.cut(new)
     return opened.cut(*passages)
 
@@ -122,6 +126,7 @@ def finished(result: cq.Shape) -> cq.Shape:
     return max(solids, key=lambda solid: solid.Volume())
 
 
-def finished_and_centred(result: cq.Shape) -> cq.Shape:
+@mistake("Moves the result to the origin, out of the part's own frame.", instead_of=finished)
+def shifted_frame(result: cq.Shape) -> cq.Shape:
     solid = result.Solids()[0]
     return solid.translate(solid.Center() * -1)

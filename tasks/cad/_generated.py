@@ -11,9 +11,10 @@ from ...graders.solid import Probe
 from ..draws import Draws, Redraw, require
 from ..family import SPLITS, Family, Options, Setup, Split
 from ..hashing import digest_of
+from ..mistakes import Mistake
 from ..task import Task
 from ._solids import Pose, Solid, as_json, landmarks
-from ._task import EXTRA, MAX_TURNS, OPTIONS, SYSTEM_LIBRARIES, ChangeOrder, Mistakes, Program, make_task
+from ._task import EXTRA, MAX_TURNS, OPTIONS, SYSTEM_LIBRARIES, ChangeOrder, Program, make_task
 from ._workshop import JobFailed, Part, run_job
 
 P = TypeVar("P")
@@ -49,7 +50,7 @@ class Design:
     solid_at: Callable[[Any], Solid]
     probes_at: Callable[[Any], list[Probe]]
     solution: Program
-    mistakes: Mistakes
+    mistakes: tuple[Mistake, ...]
 
 
 def family(

@@ -1,21 +1,21 @@
 """The mistakes that any resized hole with a passage through it invites."""
 
-from . import _edits
-from ._task import Mistakes, Program
+from dataclasses import replace
+
+from ..mistakes import Mistake, mistake
+from ._edits import channel_blocked, never_fills
+from ._task import Program
 
 
-def wrong_feature(program: Program, noun: str) -> Mistakes:
-    return {"wrong-feature": (f"Changes another {noun} than the one in the order.", program)}
+def wrong_feature(program: Program, noun: str) -> Mistake:
+    """`program` is the solution for a neighbouring feature."""
+
+    @mistake(f"Changes another {noun} than the one in the order.")
+    def wrong_feature() -> Program:
+        return program
+
+    return wrong_feature
 
 
-def refilling_mistakes(solution: Program, passage: str) -> Mistakes:
-    return {
-        "channel-blocked": (
-            f"Fills the old opening without keeping the {passage} clear, so a smaller size blocks it.",
-            solution.swapping(_edits.recut, _edits.recut_over_passages),
-        ),
-        "never-fills": (
-            "Only cuts, so a smaller size leaves the old opening as it was.",
-            solution.swapping(_edits.recut, _edits.recut_without_filling),
-        ),
-    }
+def refilling_mistakes(passage: str) -> tuple[Mistake, Mistake]:
+    return replace(channel_blocked, explanation=channel_blocked.explanation.replace("passage", passage)), never_fills

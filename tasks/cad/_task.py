@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from ...sandbox import Files
 from ..family import Options
+from ..mistakes import Mistake
 from ..programs import Function, assemble
 from ..task import Attachment, Attempt, Private, ProgramSpec, Public, Task, ToolSpec
 from . import _edits
@@ -47,15 +48,12 @@ class Program:
     constants: Mapping[str, object]
     swap: Mapping[Function, Function] = field(default_factory=dict)
 
-    def swapping(self, step: Function, variant: Function) -> "Program":
-        return replace(self, swap={step: variant})
+    def mistaken(self, mistake: Mistake) -> "Program":
+        """A mistake swaps one of this program's steps, or else gives another program."""
+        return replace(self, swap=mistake.swap) if mistake.swap else mistake.work()
 
     def source(self) -> str:
         return assemble(self.edit, constants=self.constants, swap=self.swap)
-
-
-#: By name: what the mistake gets wrong, and its program.
-Mistakes = Mapping[str, tuple[str, Program]]
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,7 @@ class ChangeOrder:
     values: tuple[float, ...]
     limits: tuple[float, float]
     solution: Program
-    mistakes: Mistakes
+    mistakes: tuple[Mistake, ...]
 
 
 def make_task(order: ChangeOrder, part: Part, options: Options, unit: str) -> Task:
@@ -103,13 +101,12 @@ def make_task(order: ChangeOrder, part: Part, options: Options, unit: str) -> Ta
 
 def _mistakes(order: ChangeOrder) -> Callable[[], Mapping[str, Attempt]]:
     def attempts() -> Mapping[str, Attempt]:
-        shifted = order.solution.swapping(_edits.finished, _edits.finished_and_centred)
         head, signature, body = order.solution.source().rpartition("def edit(shape, value):")
         fixed = head + signature + re.sub(r"\bvalue\b", f"{order.values[0]:g}", body)
-        return {name: _attempt(program.source(), why) for name, (why, program) in order.mistakes.items()} | {
-            "shifted-frame": _attempt(shifted.source(), "Moves the result to the origin, out of the part's own frame."),
-            "nominal-only": _attempt(fixed, "Hard-codes the nominal value, so it is wrong at every other."),
-        }
+        return {
+            item.name: _attempt(order.solution.mistaken(item).source(), item.explanation)
+            for item in (*order.mistakes, _edits.shifted_frame)
+        } | {"nominal-only": _attempt(fixed, "Hard-codes the nominal value, so it is wrong at every other.")}
 
     return attempts
 

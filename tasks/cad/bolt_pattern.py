@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...graders.solid import Probe
 from ..draws import Draws
+from ..mistakes import mistake
 from ._draw import like_sizes, pose
 from ._edits import coaxial, drillings, finished, offset, rod, same
 from ._generated import Case, Design, family
@@ -122,21 +123,12 @@ def design(case: Case[Flange]) -> Design:
         solid_at=solid_at,
         probes_at=probes_at,
         solution=solution,
-        mistakes={
-            "old-holes-kept": (
-                "Drills the new pattern without filling the old one.",
-                solution.swapping(redrilled, redrilled_without_filling),
-            ),
-            "wrong-anchor": (
-                "Starts the pattern from another hole than the one nearest to the dowel hole.",
-                solution.swapping(anchor, anchor_farthest),
-            ),
-            "no-counterbores": (
-                "Copies the through hole and leaves out its counterbore.",
-                solution.swapping(cutter, cutter_without_counterbore),
-            ),
-            **wrong_feature(_program(flange, neighbour), "bolt circle"),
-        },
+        mistakes=(
+            old_holes_kept,
+            wrong_anchor,
+            no_counterbores,
+            wrong_feature(_program(flange, neighbour), "bolt circle"),
+        ),
     )
 
 
@@ -152,7 +144,8 @@ def anchor(holes: list[Drilling], dowel: Drilling) -> Drilling:
     return min(holes, key=lambda hole: offset(hole[0], dowel))
 
 
-def anchor_farthest(holes: list[Drilling], dowel: Drilling) -> Drilling:
+@mistake("Starts the pattern from another hole than the one nearest to the dowel hole.", instead_of=anchor)
+def wrong_anchor(holes: list[Drilling], dowel: Drilling) -> Drilling:
     return sorted(holes, key=lambda hole: offset(hole[0], dowel))[-1]
 
 
@@ -160,7 +153,8 @@ def cutter(steps: list[Drilling]) -> cq.Shape:
     return rod(*steps[0]).fuse(rod(*steps[1]))
 
 
-def cutter_without_counterbore(steps: list[Drilling]) -> cq.Shape:
+@mistake("Copies the through hole and leaves out its counterbore.", instead_of=cutter)
+def no_counterbores(steps: list[Drilling]) -> cq.Shape:
     hole, counterbore = sorted(steps, key=lambda step: step[2])
     return rod(*hole).fuse(rod(counterbore[0], counterbore[1], hole[2]))
 
@@ -169,7 +163,8 @@ def redrilled(shape: cq.Shape, old: list[Drilling], new: list[cq.Shape]) -> cq.S
     return shape.fuse(*[rod(*step) for step in old]).clean().cut(*new)
 
 
-def redrilled_without_filling(shape: cq.Shape, old: list[Drilling], new: list[cq.Shape]) -> cq.Shape:
+@mistake("Drills the new pattern without filling the old one.", instead_of=redrilled)
+def old_holes_kept(shape: cq.Shape, old: list[Drilling], new: list[cq.Shape]) -> cq.Shape:
     return shape.cut(*new)
 
 

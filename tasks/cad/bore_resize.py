@@ -92,7 +92,7 @@ def design(case: Case[Block]) -> Design:
         solid_at=solid_at,
         probes_at=probes_at,
         solution=solution,
-        mistakes={**refilling_mistakes(solution, "cross channel"), **wrong_feature(_program(neighbour), "bore")},
+        mistakes=(*refilling_mistakes("cross channel"), wrong_feature(_program(neighbour), "bore")),
     )
 
 

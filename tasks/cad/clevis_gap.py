@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...graders.solid import Probe
 from ..draws import Draws
+from ..mistakes import mistake
 from ._draw import distinct, like_sizes, resizing
 from ._edits import faces_around, finished, same
 from ._generated import Case, Design, family
@@ -97,17 +98,7 @@ def design(case: Case[Bracket]) -> Design:
         solid_at=solid_at,
         probes_at=probes_at,
         solution=solution,
-        mistakes={
-            "channel-blocked": (
-                "Thickens the ears with plain slabs, so a narrower gap seals the pin bore and the locking hole.",
-                solution.swapping(slab, slab_without_holes),
-            ),
-            "one-sided": (
-                "Moves one inner face by the whole change, so the gap is no longer centred.",
-                solution.swapping(slabs, slab_on_one_side),
-            ),
-            **wrong_feature(_program(neighbour), "clevis"),
-        },
+        mistakes=(channel_blocked, one_sided, wrong_feature(_program(neighbour), "clevis")),
     )
 
 
@@ -141,7 +132,10 @@ def slab(face: cq.Face, thickness: float) -> cq.Solid:
     return cq.Solid.extrudeLinear(face, face.normalAt() * thickness)
 
 
-def slab_without_holes(face: cq.Face, thickness: float) -> cq.Solid:
+@mistake(
+    "Thickens the ears with plain slabs, so a narrower gap seals the pin bore and the locking hole.", instead_of=slab
+)
+def channel_blocked(face: cq.Face, thickness: float) -> cq.Solid:
     return cq.Solid.extrudeLinear(face.outerWire(), [], face.normalAt() * thickness)
 
 
@@ -149,7 +143,8 @@ def slabs(inner_faces: list[cq.Face], narrowing: float) -> list[cq.Solid]:
     return [slab(face, narrowing / 2) for face in inner_faces]
 
 
-def slab_on_one_side(inner_faces: list[cq.Face], narrowing: float) -> list[cq.Solid]:
+@mistake("Moves one inner face by the whole change, so the gap is no longer centred.", instead_of=slabs)
+def one_sided(inner_faces: list[cq.Face], narrowing: float) -> list[cq.Solid]:
     return [slab(min(inner_faces, key=lambda face: face.Center().Length), narrowing)]
 
 

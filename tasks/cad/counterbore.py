@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...graders.solid import Probe
 from ..draws import Draws
+from ..mistakes import mistake
 from ._draw import distinct, like_sizes, resizing
 from ._edits import coaxial, drillings, finished, passages_into, recut, rod, same
 from ._generated import Case, Design, family
@@ -106,18 +107,12 @@ def design(case: Case[Plate]) -> Design:
         solid_at=solid_at,
         probes_at=probes_at,
         solution=solution,
-        mistakes={
-            **refilling_mistakes(solution, "grease channel"),
-            "chamfer-scaled": (
-                "Scales the chamfer with the diameter, when it must keep its size.",
-                solution.swapping(recess_tool, recess_tool_scaled),
-            ),
-            "chamfer-left-behind": (
-                "Leaves the chamfer at the old diameter, so it does not follow the wall.",
-                solution.swapping(recess_tool, recess_tool_with_old_chamfer),
-            ),
-            **wrong_feature(_program(neighbour), "counterbore"),
-        },
+        mistakes=(
+            *refilling_mistakes("grease channel"),
+            chamfer_scaled,
+            chamfer_left_behind,
+            wrong_feature(_program(neighbour), "counterbore"),
+        ),
     )
 
 
@@ -134,13 +129,15 @@ def recess_tool(floor: cq.Vector, lip: cq.Vector, chamfer: float, diameter: floa
     return rod(floor, lip, diameter).fuse(cone)
 
 
-def recess_tool_scaled(floor: cq.Vector, lip: cq.Vector, chamfer: float, diameter: float) -> cq.Shape:
+@mistake("Scales the chamfer with the diameter, when it must keep its size.", instead_of=recess_tool)
+def chamfer_scaled(floor: cq.Vector, lip: cq.Vector, chamfer: float, diameter: float) -> cq.Shape:
     width = chamfer * diameter / COUNTERBORE_DIAMETER
     cone = cq.Solid.makeCone(diameter / 2, diameter / 2 + width, chamfer, lip, lip - floor)
     return rod(floor, lip, diameter).fuse(cone)
 
 
-def recess_tool_with_old_chamfer(floor: cq.Vector, lip: cq.Vector, chamfer: float, diameter: float) -> cq.Shape:
+@mistake("Leaves the chamfer at the old diameter, so it does not follow the wall.", instead_of=recess_tool)
+def chamfer_left_behind(floor: cq.Vector, lip: cq.Vector, chamfer: float, diameter: float) -> cq.Shape:
     radius = COUNTERBORE_DIAMETER / 2
     cone = cq.Solid.makeCone(radius, radius + chamfer, chamfer, lip, lip - floor)
     return rod(floor, lip + (lip - floor).normalized() * chamfer, diameter).fuse(cone)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from ...graders.solid import Probe
 from ...graders.solid.records import Point
 from ..draws import Draws
+from ..mistakes import mistake
 from ._draw import distinct, like_sizes, resizing
 from ._edits import find_bore, finished, recut, rod
 from ._generated import Case, Design, family
@@ -121,14 +122,11 @@ def design(case: Case[Manifold]) -> Design:
         solid_at=solid_at,
         probes_at=probes_at,
         solution=solution,
-        mistakes={
-            **refilling_mistakes(solution, "gallery and its passage"),
-            "straight-gallery": (
-                "Reopens the gallery with a straight drilling along its tangent, which leaves the torus.",
-                solution.swapping(gallery, gallery_as_tangent),
-            ),
-            **wrong_feature(_program(neighbour), "port"),
-        },
+        mistakes=(
+            *refilling_mistakes("gallery and its passage"),
+            straight_gallery,
+            wrong_feature(_program(neighbour), "port"),
+        ),
     )
 
 
@@ -148,7 +146,8 @@ def gallery(face: cq.Face, near: cq.Vector) -> cq.Solid:
     return ring.moved(cq.Plane(centre, seam, axis).location)
 
 
-def gallery_as_tangent(face: cq.Face, near: cq.Vector) -> cq.Solid:
+@mistake("Reopens the gallery with a straight drilling along its tangent, which leaves the torus.", instead_of=gallery)
+def straight_gallery(face: cq.Face, near: cq.Vector) -> cq.Solid:
     torus = BRepAdaptor_Surface(face.wrapped).Torus()
     centre, axis = cq.Vector(torus.Location()), cq.Vector(torus.Axis().Direction())
     middle = near - axis * axis.dot(near - centre)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...graders.solid import Probe
 from ..draws import Draws, require
+from ..mistakes import mistake
 from ._draw import distinct, like_sizes, resizing
 from ._edits import direction, drillings, faces_around, finished, rod, same
 from ._generated import Case, Design, family
@@ -120,17 +121,7 @@ def design(case: Case[Plate]) -> Design:
         solid_at=solid_at,
         probes_at=probes_at,
         solution=solution,
-        mistakes={
-            "channel-blocked": (
-                "Raises the floor without cutting the channel again, so a shallow pocket blocks it.",
-                solution.swapping(filling, filling_over_channel),
-            ),
-            "drain-blocked": (
-                "Raises the floor with a plain slab, which seals the drain.",
-                solution.swapping(layer, layer_without_drain),
-            ),
-            **wrong_feature(_program(neighbour), "pocket"),
-        },
+        mistakes=(channel_blocked, drain_blocked, wrong_feature(_program(neighbour), "pocket")),
     )
 
 
@@ -146,7 +137,8 @@ def layer(floor: cq.Face, rise: float) -> cq.Solid:
     return cq.Solid.extrudeLinear(floor, floor.normalAt() * rise)
 
 
-def layer_without_drain(floor: cq.Face, rise: float) -> cq.Solid:
+@mistake("Raises the floor with a plain slab, which seals the drain.", instead_of=layer)
+def drain_blocked(floor: cq.Face, rise: float) -> cq.Solid:
     return cq.Solid.extrudeLinear(floor.outerWire(), [], floor.normalAt() * rise)
 
 
@@ -155,7 +147,8 @@ def filling(shape: cq.Shape, floor: cq.Face, rise: float) -> cq.Shape:
     return layer(floor, rise).cut(rod(*channel))
 
 
-def filling_over_channel(shape: cq.Shape, floor: cq.Face, rise: float) -> cq.Shape:
+@mistake("Raises the floor without cutting the channel again, so a shallow pocket blocks it.", instead_of=filling)
+def channel_blocked(shape: cq.Shape, floor: cq.Face, rise: float) -> cq.Shape:
     return layer(floor, rise)
 
 

@@ -16,10 +16,11 @@ from ...sandbox import Files
 from ..draws import Draws
 from ..family import Entry, Family, Options
 from ..hashing import digest_of, split_of
+from ..mistakes import mistake
 from ..task import Task
 from ._edits import finished, rod, same
 from ._mistakes import wrong_feature
-from ._task import EXTRA, MAX_TURNS, OPTIONS, SYSTEM_LIBRARIES, ChangeOrder, Mistakes, Program, make_task
+from ._task import EXTRA, MAX_TURNS, OPTIONS, SYSTEM_LIBRARIES, ChangeOrder, Program, make_task
 from ._workshop import JobFailed, Part, run_job
 
 if TYPE_CHECKING:
@@ -104,7 +105,8 @@ def _build(path: Path, fingerprint: str, holes: list[Hole], index: int, options:
         f"{spell(hole.start, 6)} to {spell(hole.end, 6)} to `value`, about the same axis and between the same two flat "
         "faces. A smaller hole gets its material back, flush with those faces. These figures are rounded."
     )
-    order = ChangeOrder(text, values, limits, solution, _mistakes(solution, holes, index))
+    others = [wrong_feature(_program(holes[index - 1]), "hole")] if len(holes) > 1 else []
+    order = ChangeOrder(text, values, limits, solution, (never_fills, plug_stands_proud, *others))
     return make_task(order, part, options, unit=f"part-{fingerprint[:12]}")
 
 
@@ -120,20 +122,6 @@ def _values(rng: Draws, hole: Hole) -> tuple[tuple[float, ...], tuple[float, flo
         return float(f"{round(hole.diameter * percent / 100, 7):.3g}")
 
     return tuple(map(diameter, percents)), (diameter(smaller[0]), diameter((smaller + larger)[-1]))
-
-
-def _mistakes(solution: Program, holes: list[Hole], index: int) -> Mistakes:
-    return {
-        "never-fills": (
-            "Only cuts, so a smaller diameter leaves the old hole as it was.",
-            solution.swapping(plugged, plugged_never),
-        ),
-        "plug-stands-proud": (
-            "Fills the hole with a plug that is too long, and stands out of both faces.",
-            solution.swapping(plugged, plugged_with_overrun),
-        ),
-        **(wrong_feature(_program(holes[index - 1]), "hole") if len(holes) > 1 else {}),
-    }
 
 
 def _program(hole: Hole) -> Program:
@@ -154,11 +142,13 @@ def plugged(shape: cq.Shape, start: cq.Vector, end: cq.Vector, diameter: float) 
     return shape.fuse(rod(start, end, diameter))
 
 
-def plugged_never(shape: cq.Shape, start: cq.Vector, end: cq.Vector, diameter: float) -> cq.Shape:
+@mistake("Only cuts, so a smaller diameter leaves the old hole as it was.", instead_of=plugged)
+def never_fills(shape: cq.Shape, start: cq.Vector, end: cq.Vector, diameter: float) -> cq.Shape:
     return shape.copy()
 
 
-def plugged_with_overrun(shape: cq.Shape, start: cq.Vector, end: cq.Vector, diameter: float) -> cq.Shape:
+@mistake("Fills the hole with a plug that is too long, and stands out of both faces.", instead_of=plugged)
+def plug_stands_proud(shape: cq.Shape, start: cq.Vector, end: cq.Vector, diameter: float) -> cq.Shape:
     overrun = (end - start).normalized()
     return shape.fuse(rod(start - overrun, end + overrun, diameter))
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ...graders.solid import Probe
 from ..draws import Draws
+from ..mistakes import mistake
 from ._draw import distinct, like_sizes, resizing
 from ._edits import direction, drillings, find_bore, finished, recut, rod
 from ._generated import Case, Design, family
@@ -119,14 +120,7 @@ def design(case: Case[Housing]) -> Design:
         solid_at=solid_at,
         probes_at=probes_at,
         solution=solution,
-        mistakes={
-            **refilling_mistakes(solution, "channel"),
-            "flat-ceiling": (
-                "Trims the new material to the roof but not to the ceiling, so a stub hangs into the housing.",
-                solution.swapping(plug, plug_trimmed_above),
-            ),
-            **wrong_feature(_program(neighbour), "port"),
-        },
+        mistakes=(*refilling_mistakes("channel"), flat_ceiling, wrong_feature(_program(neighbour), "port")),
     )
 
 
@@ -143,7 +137,10 @@ def plug(shape: cq.Shape, blank: cq.Solid) -> cq.Shape:
     return blank.intersect(rod(*roof)).cut(rod(*ceiling))
 
 
-def plug_trimmed_above(shape: cq.Shape, blank: cq.Solid) -> cq.Shape:
+@mistake(
+    "Trims the new material to the roof but not to the ceiling, so a stub hangs into the housing.", instead_of=plug
+)
+def flat_ceiling(shape: cq.Shape, blank: cq.Solid) -> cq.Shape:
     roof = max(drillings(shape), key=lambda each: each[2])
     return blank.intersect(rod(*roof))
 

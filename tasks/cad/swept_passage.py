@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from ...graders.solid import Probe
 from ...graders.solid.records import Point, spell
 from ..draws import Draws
+from ..mistakes import mistake
 from ._draw import distinct, like_sizes, resizing
 from ._edits import drillings, finished, passages_into, recut, rod, same
 from ._generated import Case, Design, family
@@ -102,14 +103,7 @@ def design(case: Case[Block]) -> Design:
         solid_at=solid_at,
         probes_at=probes_at,
         solution=solution,
-        mistakes={
-            **refilling_mistakes(solution, "tap"),
-            "bends-skipped": (
-                "Resizes the straight runs and leaves the bends at their old diameter.",
-                solution.swapping(tube_along, tubes_along_straights),
-            ),
-            **wrong_feature(_program(neighbour), "passage"),
-        },
+        mistakes=(*refilling_mistakes("tap"), bends_skipped, wrong_feature(_program(neighbour), "passage")),
     )
 
 
@@ -141,7 +135,8 @@ def tube_along(route: cq.Wire, diameter: float) -> cq.Shape:
     return cq.Solid.sweep(section, [], route)
 
 
-def tubes_along_straights(route: cq.Wire, diameter: float) -> cq.Shape:
+@mistake("Resizes the straight runs and leaves the bends at their old diameter.", instead_of=tube_along)
+def bends_skipped(route: cq.Wire, diameter: float) -> cq.Shape:
     lines = [edge for edge in route.Edges() if edge.geomType() == "LINE"]
     return cq.Compound.makeCompound([rod(line.startPoint(), line.endPoint(), diameter) for line in lines])
 

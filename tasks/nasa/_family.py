@@ -6,13 +6,22 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
 from ...sandbox import Files
-from ..calculation import Answer, Fields, Mistake, at_level, calculation_task, needed, topic_of
+from ..calculation import Answer, Fields, calculation_task, needed, topic_of
 from ..draws import Draws
 from ..family import Family, Options, Setup
+from ..mistakes import Mistake
 from ..programs import assemble
+from ..screening import screened
 from ..task import Attempt, Task
 
 Collection = Literal["work", "challenge"]
+
+#: "strict" is the source's rule, that the reply is the JSON object alone. "content" allows prose and fences around it.
+OPTIONS = {"grading": ("strict", "content")}
+
+
+def is_strict(options: Options) -> bool:
+    return options.get("grading") != "content"
 
 
 def ground_family(
@@ -28,8 +37,10 @@ def ground_family(
 
     def build(case: Any, level: int, options: Options) -> Task:
         right = Attempt(solve(case))
-        wrong = {m.name: Attempt(m.work(case), explanation=m.explanation) for m in at_level(mistakes, level)}
-        return calculation_task(pose(case, level), fields, right, wrong, bare=True)
+        wrong, later = screened(
+            draw.__module__, level, mistakes, lambda item: Attempt(item.work(case), explanation=item.explanation)
+        )
+        return calculation_task(pose(case, level), fields, right, wrong, bare=is_strict(options), later=later)
 
     return _family(collection, draw, build)
 
@@ -65,8 +76,11 @@ def data_family(
     def build(case: Any, level: int, options: Options) -> Task:
         data = write(case)
         right = attempt(case, data, {})
-        wrong = {m.name: attempt(case, data, {m.instead_of: m.work}, m.explanation) for m in at_level(mistakes, level)}
-        return calculation_task(pose(case, level), fields, right, wrong, bare=True, files=Files({file_name: data}))
+        wrong, later = screened(
+            draw.__module__, level, mistakes, lambda item: attempt(case, data, item.swap, item.explanation)
+        )
+        text, files = pose(case, level), Files({file_name: data})
+        return calculation_task(text, fields, right, wrong, bare=is_strict(options), files=files, later=later)
 
     def unsolvable(setup: Setup) -> str | None:
         return None if setup.tools else "its data file can be read by a program only; leave tools on"
@@ -78,4 +92,6 @@ def _family(
     collection: Collection, draw: Callable[[Draws], Any], build: Callable[[Any, int, Options], Task], **more: Any
 ) -> Family:
     tags = {"topic": topic_of(draw), "collection": collection}
-    return Family(draw=lambda rng, level: draw(rng), build=build, unit=needed, levels=(1, 2), tags=tags, **more)
+    return Family(
+        draw=lambda rng, level: draw(rng), build=build, unit=needed, levels=(1, 2), options=OPTIONS, tags=tags, **more
+    )

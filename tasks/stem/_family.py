@@ -8,19 +8,11 @@ from itertools import pairwise
 from typing import Any
 
 from ...graders import Integer, Shape
-from ..calculation import (
-    Answer,
-    Fields,
-    Mistake,
-    asked,
-    at_level,
-    calculation_task,
-    needed,
-    tolerances_apart,
-    topic_of,
-)
+from ..calculation import Answer, Fields, asked, calculation_task, needed, tolerances_apart, topic_of
 from ..draws import Draws, require
 from ..family import Family, Options
+from ..mistakes import Mistake
+from ..screening import screened
 from ..task import Attempt, Task
 
 Solver = Callable[[Any], Answer]
@@ -52,6 +44,7 @@ class Inverse:
 
 @dataclass(frozen=True)
 class _Problem:
+    module: str
     solve: Solver
     pose: Callable[[Any, int], str]
     fields: Fields
@@ -59,13 +52,15 @@ class _Problem:
     inverse: Inverse
 
     def build(self, case: Any, level: int, options: Options) -> Task:
-        mistakes, results = at_level(self.mistakes, level), self.solve(case)
+        results = self.solve(case)
         if level == 3:
-            return self._build_inverse(case, results, mistakes)
-        wrong = {item.name: Attempt(item.work(case), explanation=item.explanation) for item in mistakes}
-        return calculation_task(self.pose(case, level), self.fields, Attempt(results), wrong, bare=False)
+            return self._build_inverse(case, results)
+        wrong, later = screened(
+            self.module, level, self.mistakes, lambda item: Attempt(item.work(case), explanation=item.explanation)
+        )
+        return calculation_task(self.pose(case, level), self.fields, Attempt(results), wrong, bare=False, later=later)
 
-    def _build_inverse(self, case: Any, results: Answer, mistakes: Sequence[Mistake]) -> Task:
+    def _build_inverse(self, case: Any, results: Answer) -> Task:
         inverse = self.inverse
         kept = {name: shape for name, shape in self.fields.items() if name not in (inverse.observed, *inverse.drops)}
         fields = {inverse.unknown: inverse.shape, **kept}
@@ -84,20 +79,20 @@ class _Problem:
             require(all(rise > 0 for rise in rises) or all(rise < 0 for rise in rises), "the unknown is not unique")
             slope = self._conditioned_slope(case, fields, right, rises[0])
 
-        wrong = {}
-        for item in mistakes:
+        def attempt(item: Mistake) -> Attempt:
             answer: Answer = {**item.work(case), inverse.unknown: truth}
             if math.isfinite(slope) and answer[inverse.observed] != observation:
                 # A wrong model also recovers a wrong parameter; one Newton step stands for that.
                 recovered = min(max(truth + (observation - answer[inverse.observed]) / slope, low), high)
                 answer = self._with(item.work, case, recovered)
-            wrong[item.name] = Attempt(answer, explanation=item.explanation)
+            return Attempt(answer, explanation=item.explanation)
 
+        wrong, later = screened(self.module, 3, self.mistakes, attempt)
         shown = f"{observation:.{OBSERVED_FIGURES}g}" if isinstance(observation, float) else str(observation)
         text = inverse.pose(replace(case, **{inverse.unknown: math.nan}), shown)
         if re.search(r"\bnan\b", text):
             raise ValueError(f"the level-3 problem gives {inverse.unknown} away")
-        return calculation_task(text, fields, Attempt(right), wrong, bare=False)
+        return calculation_task(text, fields, Attempt(right), wrong, bare=False, later=later)
 
     def _conditioned_slope(self, case: Any, fields: Fields, right: Answer, trend: float) -> float:
         """d(observation)/d(unknown), if rounding the observation moves no answer by a quarter of its tolerance."""
@@ -132,7 +127,7 @@ def stem_family(
     """`source_task` is the title's id in the source catalogue, such as ASTRO4. `pose(case, level)` covers 1 and 2."""
     return Family(
         draw=lambda rng, level: draw(rng),
-        build=_Problem(solve, pose, fields, mistakes, inverse).build,
+        build=_Problem(draw.__module__, solve, pose, fields, mistakes, inverse).build,
         unit=needed,
         levels=(1, 2, 3),
         tags={"topic": topic_of(draw), "source_task": source_task},

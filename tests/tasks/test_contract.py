@@ -1,22 +1,30 @@
 """What holds for every family, found from its file."""
 
+import io
 import json
 import os
+import runpy
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium as gym
+import h5py
 import pytest
 from numpy._core._multiarray_umath import __cpu_dispatch__
 
 import assaygym
 from assaygym.graders import Boolean, Integer, ListOf, Number, Rational, Text
+from assaygym.sandbox import Files
 from assaygym.tasks import catalogue
 
 GENERATED = [env_id for env_id in catalogue.family_ids() if catalogue.family(env_id).draw]
 CALCULATIONS = [env_id for env_id in GENERATED if env_id.startswith(("stem/", "nasa/"))]
 PINNED = json.loads(Path(__file__).with_name("digests.json").read_text())
+CONTENTS = {row.pop("task_id"): row for row in map(json.loads, Path(__file__).with_name("contents.jsonl").open())}
+pins = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("pins.py"))))
 
 
 @pytest.mark.parametrize("env_id", sorted({task_id.partition(":")[0] for task_id in PINNED}))
@@ -26,6 +34,23 @@ def test_a_released_id_keeps_its_tasks(env_id):
         if task_id.startswith(f"{env_id}:"):
             env.reset(options={"task": task_id})
             assert env.episode.built.digest[:16] == PINNED[task_id], task_id
+            assert pins.differences(pins.contents(env.task), CONTENTS[task_id]) == [], task_id
+
+
+def test_the_pins_notice_one_changed_sample_and_a_reference_that_drifts():
+    task_id = "bam/gas-volume-v0:train:1:0"
+    env = gym.make("bam/gas-volume-v0")
+    env.reset(options={"task": task_id})
+    files = dict(env.task.public.files.contents)
+    name = next(name for name in files if "robot" in name)
+    with h5py.File(stream := io.BytesIO(files[name]), "r+") as file:
+        file["gas_flow_leading"][7] += 0.01
+    public = replace(env.task.public, files=Files(files | {name: stream.getvalue()}))
+    found = pins.contents(replace(env.task, public=public))
+    found["reference"]["answer"]["total_volume_l"] *= 1 + 1e-5
+    found["reference"]["answer"]["active_duration_s"] *= 1 + 1e-9  # as on another CPU
+    paths = [line.partition(":")[0] for line in pins.differences(found, CONTENTS[task_id])]
+    assert paths == [f"/files/{name}", "/reference/answer/total_volume_l"]
 
 
 @pytest.mark.parametrize(
@@ -78,7 +103,7 @@ def test_the_suites_cover_their_sources_topics():
 
 
 @pytest.mark.slow
-def test_digests_hold_under_another_hash_seed_and_without_cpu_features():
+def test_pins_hold_under_another_hash_seed_and_without_cpu_features():
     plain = {"NPY_DISABLE_CPU_FEATURES": " ".join(__cpu_dispatch__), "OPENBLAS_CORETYPE": "Nehalem"}
     plain |= {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2,-FMA", "PYTHONHASHSEED": "4242"}
     command = [sys.executable, "-m", "pytest", "-q", f"{__file__}::test_a_released_id_keeps_its_tasks"]

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._mistakes import mistake
+from ...mistakes import mistake
 from .reading import Array, fill_values, load, read_ticks, read_values, tick_nanoseconds
 from .response import FILES, VARIABLES, respond
 
@@ -58,72 +58,76 @@ def main() -> None:
     respond(lambda: pass_audit(FILES[0]))
 
 
-@mistake(largest_step, "Gives the right row of the largest interval, not its left.", when="positive_interval")
+@mistake(
+    "Gives the right row of the largest interval, not its left.", instead_of=largest_step, when="positive_interval"
+)
 def right_index(steps: list[int]) -> tuple[int, int]:
     return max(steps), steps.index(max(steps)) + 1
 
 
-@mistake(timestamps, "Drops the last row because it holds no values.", when="empty_last_row")
+@mistake("Drops the last row because it holds no values.", instead_of=timestamps, when="empty_last_row")
 def drops_empty_row(path: str) -> list[int]:
     return read_ticks(path)[:-1].tolist()
 
 
-@mistake(in_nanoseconds, "Reports the interval in microseconds.", when="positive_interval")
+@mistake("Reports the interval in microseconds.", instead_of=in_nanoseconds, when="positive_interval")
 def wrong_time_unit(path: str, step: int) -> int:
     return step * tick_nanoseconds(path) // 1000
 
 
-@mistake(missing_rows, "Counts the zeros of an idle channel as missing.", when="dropout")
+@mistake("Counts the zeros of an idle channel as missing.", instead_of=missing_rows, when="dropout")
 def zeros_as_missing(path: str, name: str) -> Array:
     return np.nan_to_num(read_values(path, name)) == 0
 
 
-@mistake(missing_rows, "Counts NaN and fill values, but not infinities.", when="infinite")
+@mistake("Counts NaN and fill values, but not infinities.", instead_of=missing_rows, when="infinite")
 def overlooks_infinities(path: str, name: str) -> Array:
     raw, attrs = load(path, name)
     return np.isnan(raw) | np.isin(raw, fill_values(attrs))
 
 
-@mistake(timestamps, "Sorts the timestamps first.", when="stray_last_tick")
+@mistake("Sorts the timestamps first.", instead_of=timestamps, when="stray_last_tick")
 def sorts_rows(path: str) -> list[int]:
     return sorted(read_ticks(path).tolist())
 
 
-@mistake(timestamps, "Removes repeated timestamps.", when="repeated")
+@mistake("Removes repeated timestamps.", instead_of=timestamps, when="repeated")
 def drops_repeated_ticks(path: str) -> list[int]:
     return list(dict.fromkeys(read_ticks(path).tolist()))
 
 
-@mistake(timestamps, "Passes the ticks through floats, which lose their last digits.", when="inexact_as_float")
+@mistake(
+    "Passes the ticks through floats, which lose their last digits.", instead_of=timestamps, when="inexact_as_float"
+)
 def float_ticks(path: str) -> list[int]:
     return [int(tick) for tick in read_ticks(path).astype(float)]
 
 
-@mistake(end_ticks, "Reports the least and greatest ticks, not the first and last.", when="stray_last_tick")
+@mistake("Reports the least and greatest ticks, not the first and last.", instead_of=end_ticks, when="stray_last_tick")
 def extremes_for_ends(ticks: list[int]) -> tuple[int, int]:
     return min(ticks), max(ticks)
 
 
-@mistake(largest_step, "Takes the last of equally large intervals.", when="equal_gaps")
+@mistake("Takes the last of equally large intervals.", instead_of=largest_step, when="equal_gaps")
 def last_of_equal_gaps(steps: list[int]) -> tuple[int, int]:
     return max(steps), len(steps) - 1 - steps[::-1].index(max(steps))
 
 
-@mistake(largest_step, "Lets a backward step count as the largest interval.", when="backward")
+@mistake("Lets a backward step count as the largest interval.", instead_of=largest_step, when="backward")
 def largest_by_magnitude(steps: list[int]) -> tuple[int, int]:
     return max(map(abs, steps)), int(np.abs(steps).argmax())
 
 
-@mistake(count_nonpositive, "Counts backward steps, but not repeated ticks.", when="repeated")
+@mistake("Counts backward steps, but not repeated ticks.", instead_of=count_nonpositive, when="repeated")
 def counts_negative_only(steps: list[int]) -> int:
     return sum(step < 0 for step in steps)
 
 
-@mistake(ends_empty, "Calls the last row empty if any channel is missing in it.", when="partial_last_row")
+@mistake("Calls the last row empty if any channel is missing in it.", instead_of=ends_empty, when="partial_last_row")
 def any_for_all(masks: list[Array]) -> bool:
     return any(mask[-1] for mask in masks)
 
 
-@mistake(in_nanoseconds, "Assumes that every process file counts in nanoseconds.", when="other_time_unit")
+@mistake("Assumes that every process file counts in nanoseconds.", instead_of=in_nanoseconds, when="other_time_unit")
 def assumes_nanoseconds(path: str, step: int) -> int:
     return step

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._mistakes import mistake
+from ...mistakes import mistake
 from .ranking import ledger
 from .response import FILES, respond
 from .window import mean_product, paired_samples
@@ -26,16 +26,20 @@ def main() -> None:
     respond(lambda: ledger([pass_row(*each) for each in enumerate(FILES, 1)], "leading_minus_trailing_av"))
 
 
-@mistake(side_difference, "Drops the sign of the difference.", when="negative_difference")
+@mistake("Drops the sign of the difference.", instead_of=side_difference, when="negative_difference")
 def unsigned_difference(leading: float | None, trailing: float | None) -> float | None:
     return None if leading is None or trailing is None else abs(leading - trailing)
 
 
-@mistake(side_difference, "Takes the idle noise of the single-wire layer for exactly zero.", when="idle_trailing_wire")
+@mistake(
+    "Takes the idle noise of the single-wire layer for exactly zero.",
+    instead_of=side_difference,
+    when="idle_trailing_wire",
+)
 def ignores_idle_side(leading: float | None, trailing: float | None) -> float | None:
     return None if leading is None or trailing is None else leading - trailing * (trailing > 1)
 
 
-@mistake(side_difference, "Subtracts zero for a side without paired rows.", when="no_pairs")
+@mistake("Subtracts zero for a side without paired rows.", instead_of=side_difference, when="no_pairs")
 def null_side_as_zero(leading: float | None, trailing: float | None) -> float | None:
     return (leading or 0.0) - (trailing or 0.0)

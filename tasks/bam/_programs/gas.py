@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._mistakes import mistake
+from ...mistakes import mistake
 from .reading import Array, read_ticks, read_values, tick_nanoseconds
 from .response import FILES, respond
 
@@ -59,53 +59,57 @@ def main() -> None:
     respond(lambda: pass_gas(FILES[0]))
 
 
-@mistake(held_flow, "Holds the flow of each interval's right row, not its left.", when="flow_drifts")
+@mistake("Holds the flow of each interval's right row, not its left.", instead_of=held_flow, when="flow_drifts")
 def right_row_hold(flow: Array) -> Array:
     return flow[1:]
 
 
-@mistake(is_active, "Integrates the whole log, whether or not the arc was on.", when="arc_off")
+@mistake("Integrates the whole log, whether or not the arc was on.", instead_of=is_active, when="arc_off")
 def no_gating(dt: Array, state: Array) -> Array:
     return dt > 0
 
 
-@mistake(litres, "Multiplies litres per minute by seconds.", when="gas_used")
+@mistake("Multiplies litres per minute by seconds.", instead_of=litres, when="gas_used")
 def wrong_time_unit(flow: Array, dt: Array) -> float:
     return float(np.sum(flow * dt))
 
 
-@mistake(is_active, "Demands that the arc be on at both ends of an interval.", when="weld")
+@mistake("Demands that the arc be on at both ends of an interval.", instead_of=is_active, when="weld")
 def gates_on_both_rows(dt: Array, state: Array) -> Array:
     return (dt > 0) & (state[:-1] == 1) & (state[1:] == 1)
 
 
-@mistake(is_active, "Counts all from the first ignition to the last arc-on row, dropouts included.", when="dropout")
+@mistake(
+    "Counts all from the first ignition to the last arc-on row, dropouts included.",
+    instead_of=is_active,
+    when="dropout",
+)
 def bridges_dropouts(dt: Array, state: Array) -> Array:
     on = state[:-1] == 1
     return (dt > 0) & (np.cumsum(on) > 0) & (np.cumsum(on[::-1])[::-1] > 0)
 
 
-@mistake(is_active, "Takes any positive state for a burning arc.", when="other_state")
+@mistake("Takes any positive state for a burning arc.", instead_of=is_active, when="other_state")
 def any_positive_state(dt: Array, state: Array) -> Array:
     return (dt > 0) & (state[:-1] > 0)
 
 
-@mistake(is_active, "Takes a missing state for a burning arc.", when="missing_state")
+@mistake("Takes a missing state for a burning arc.", instead_of=is_active, when="missing_state")
 def missing_state_is_on(dt: Array, state: Array) -> Array:
     return (dt > 0) & (np.nan_to_num(state[:-1], nan=1) == 1)
 
 
-@mistake(is_active, "Counts intervals of zero length as active.", when="repeated")
+@mistake("Counts intervals of zero length as active.", instead_of=is_active, when="repeated")
 def counts_repeated_ticks(dt: Array, state: Array) -> Array:
     return (dt >= 0) & (state[:-1] == 1)
 
 
-@mistake(is_active, "Lets a backward step of the clock subtract time and gas.", when="backward")
+@mistake("Lets a backward step of the clock subtract time and gas.", instead_of=is_active, when="backward")
 def counts_backward_ticks(dt: Array, state: Array) -> Array:
     return (dt != 0) & (state[:-1] == 1)
 
 
-@mistake(read_log, "Sorts the rows by time first.", when="backward")
+@mistake("Sorts the rows by time first.", instead_of=read_log, when="backward")
 def sorts_rows(path: str) -> tuple[Array, dict[str, Array]]:
     names = ("arc_on", "gas_flow_leading", "gas_flow_trailing")
     ticks = read_ticks(path)
@@ -113,33 +117,35 @@ def sorts_rows(path: str) -> tuple[Array, dict[str, Array]]:
     return ticks[order], {name: read_values(path, name)[order] for name in names}
 
 
-@mistake(interval_seconds, "Caps each interval at the usual cadence, so gaps are not held in full.", when="gap")
+@mistake(
+    "Caps each interval at the usual cadence, so gaps are not held in full.", instead_of=interval_seconds, when="gap"
+)
 def caps_gaps(path: str, ticks: Array) -> Array:
     steps = np.diff(ticks)
     return np.minimum(steps, np.median(steps)) * tick_nanoseconds(path) / 1e9
 
 
-@mistake(interval_seconds, "Assumes that every robot file counts in milliseconds.", when="other_time_unit")
+@mistake("Assumes that every robot file counts in milliseconds.", instead_of=interval_seconds, when="other_time_unit")
 def assumes_milliseconds(path: str, ticks: Array) -> Array:
     return (ticks[1:] - ticks[:-1]) / 1000
 
 
-@mistake(held_flow, "Carries the last logged flow over missing samples.", when="missing")
+@mistake("Carries the last logged flow over missing samples.", instead_of=held_flow, when="missing")
 def fills_missing_flow(flow: Array) -> Array:
     latest = np.maximum.accumulate(np.where(np.isnan(flow), 0, np.arange(len(flow))))
     return flow[latest][:-1]
 
 
-@mistake(held_flow, "Clips negative flows to zero.", when="negative")
+@mistake("Clips negative flows to zero.", instead_of=held_flow, when="negative")
 def clips_negative_flow(flow: Array) -> Array:
     return flow[:-1].clip(0)
 
 
-@mistake(total_litres, "Scales each side's volume up for the time that it does not cover.", when="missing")
+@mistake("Scales each side's volume up for the time that it does not cover.", instead_of=total_litres, when="missing")
 def scales_for_coverage(sides: list[dict[str, Any]]) -> float:
     return float(sum(side["volume_l"] / (side["coverage_fraction"] or 1) for side in sides))
 
 
-@mistake(coverage, "Reports a coverage of zero where it is undefined.", when="no_arc")
+@mistake("Reports a coverage of zero where it is undefined.", instead_of=coverage, when="no_arc")
 def zero_for_null(covered: float, active: float) -> float | None:
     return covered / active if active > 0 else 0.0

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._mistakes import mistake
+from ...mistakes import mistake
 from .reading import read_ticks, read_values
 from .response import FILES, respond
 from .window import mean_product, middle_window, paired_samples
@@ -38,12 +38,16 @@ def main() -> None:
     respond(pass_means)
 
 
-@mistake(channel_means, "Averages each channel over its own present rows, not over the paired ones.", when="missing")
+@mistake(
+    "Averages each channel over its own present rows, not over the paired ones.",
+    instead_of=channel_means,
+    when="missing",
+)
 def unpaired_means(path: str, side: str) -> list[float]:
     window = middle_window(read_ticks(path))
     return [float(np.nanmean(read_values(path, name + side)[window])) for name in ("current_", "voltage_")]
 
 
-@mistake(difference, "Subtracts the mean product from the product of means.", when="correlated")
+@mistake("Subtracts the mean product from the product of means.", instead_of=difference, when="correlated")
 def reversed_difference(product: float, of_means: float) -> float:
     return of_means - product

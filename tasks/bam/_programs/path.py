@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._mistakes import mistake
+from ...mistakes import mistake
 from .reading import Array, read_ticks, read_values, tick_nanoseconds
 from .response import FILES, respond
 
@@ -46,74 +46,78 @@ def main() -> None:
     respond(lambda: pass_path(FILES[0]))
 
 
-@mistake(vertex_rows, "Follows the torch while the arc is off, too.", when="moves_without_arc")
+@mistake("Follows the torch while the arc is off, too.", instead_of=vertex_rows, when="moves_without_arc")
 def no_gating(state: Array, coords: Array) -> Array:
     return np.flatnonzero(~np.isnan(coords).any(axis=1))
 
 
-@mistake(displacement, "Reports the length of the path as the displacement.", when="curved")
+@mistake("Reports the length of the path as the displacement.", instead_of=displacement, when="curved")
 def length_for_displacement(points: Array, included: Array) -> float | None:
     return polyline_length(points, included) if len(points) else None
 
 
-@mistake(polyline_length, "Measures the path in the x-y plane.", when="weld")
+@mistake("Measures the path in the x-y plane.", instead_of=polyline_length, when="weld")
 def planar_length(points: Array, included: Array) -> float:
     steps = points[1:, :2] - points[:-1, :2]
     return float(np.linalg.norm(steps[included], axis=1).sum())
 
 
-@mistake(vertex_rows, "Takes a row for a vertex if its x is present.", when="axis_lost")
+@mistake("Takes a row for a vertex if its x is present.", instead_of=vertex_rows, when="axis_lost")
 def checks_one_axis(state: Array, coords: Array) -> Array:
     return np.flatnonzero((state == 1) & ~np.isnan(coords[:, 0]))
 
 
-@mistake(vertex_rows, "Takes any positive state for a burning arc.", when="other_state")
+@mistake("Takes any positive state for a burning arc.", instead_of=vertex_rows, when="other_state")
 def any_positive_state(state: Array, coords: Array) -> Array:
     return np.flatnonzero((state > 0) & ~np.isnan(coords).any(axis=1))
 
 
-@mistake(is_included, "Joins vertices across gaps of any length.", when="two_positions_lost")
+@mistake("Joins vertices across gaps of any length.", instead_of=is_included, when="two_positions_lost")
 def no_gap_rule(gaps: Array, rows: Array, state: Array) -> Array:
     return gaps > 0
 
 
-@mistake(is_included, "Excludes a gap of exactly 16 ms.", when="gap_on_the_limit")
+@mistake("Excludes a gap of exactly 16 ms.", instead_of=is_included, when="gap_on_the_limit")
 def strict_gap_limit(gaps: Array, rows: Array, state: Array) -> Array:
     return (gaps > 0) & (gaps < 16 * 10**6)
 
 
-@mistake(is_included, "Includes segments whose ends share a tick.", when="repeated")
+@mistake("Includes segments whose ends share a tick.", instead_of=is_included, when="repeated")
 def includes_repeated_ticks(gaps: Array, rows: Array, state: Array) -> Array:
     return (gaps >= 0) & (gaps <= 16 * 10**6)
 
 
-@mistake(is_included, "Includes segments over which the clock steps back.", when="backward")
+@mistake("Includes segments over which the clock steps back.", instead_of=is_included, when="backward")
 def includes_backward_ticks(gaps: Array, rows: Array, state: Array) -> Array:
     return (gaps != 0) & (gaps <= 16 * 10**6)
 
 
-@mistake(is_included, "Excludes a segment if the arc state drops between its vertices.", when="flicker")
+@mistake("Excludes a segment if the arc state drops between its vertices.", instead_of=is_included, when="flicker")
 def checks_rows_between(gaps: Array, rows: Array, state: Array) -> Array:
     unbroken = np.diff(np.cumsum(state != 1)[rows]) == 0
     return (gaps > 0) & (gaps <= 16 * 10**6) & unbroken
 
 
-@mistake(gaps_ns, "Subtracts float seconds, in which some 16 ms gaps come out too long.", when="limit_lost_in_floats")
+@mistake(
+    "Subtracts float seconds, in which some 16 ms gaps come out too long.",
+    instead_of=gaps_ns,
+    when="limit_lost_in_floats",
+)
 def float_seconds(path: str, rows: Array) -> Array:
     seconds = read_ticks(path)[rows] * (tick_nanoseconds(path) / 1e9)
     return np.diff(seconds) * 1e9
 
 
-@mistake(gaps_ns, "Assumes that every robot file counts in milliseconds.", when="other_time_unit")
+@mistake("Assumes that every robot file counts in milliseconds.", instead_of=gaps_ns, when="other_time_unit")
 def assumes_milliseconds(path: str, rows: Array) -> Array:
     return np.diff(read_ticks(path)[rows]) * 10**6
 
 
-@mistake(displacement, "Adds up the included segments for the displacement.", when="moves_in_excluded")
+@mistake("Adds up the included segments for the displacement.", instead_of=displacement, when="moves_in_excluded")
 def displacement_of_included(points: Array, included: Array) -> float | None:
     return float(np.linalg.norm(np.diff(points, axis=0)[included].sum(axis=0))) if len(points) else None
 
 
-@mistake(displacement, "Reports a displacement of zero where there is no vertex.", when="no_arc")
+@mistake("Reports a displacement of zero where there is no vertex.", instead_of=displacement, when="no_arc")
 def zero_for_null(points: Array, included: Array) -> float | None:
     return float(np.linalg.norm(points[-1] - points[0])) if len(points) else 0.0

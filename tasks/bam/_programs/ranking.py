@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from .._mistakes import mistake
+from ...mistakes import mistake
 
 Row = dict[str, Any]
 
@@ -21,28 +21,30 @@ def ledger(rows: list[Row], field: str) -> dict[str, Any]:
     return {"rows": rows, "ranking": rank(rows, field)}
 
 
-@mistake(sort_key, "Ranks in ascending order.", when="distinct_keys")
+@mistake("Ranks in ascending order.", instead_of=sort_key, when="distinct_keys")
 def wrong_order(value: float, layer: int) -> tuple[float, int]:
     return math.floor(1000 * value + 0.5), layer
 
 
-@mistake(sort_key, "Ranks by the unrounded values, so that a near tie is no tie.", when="tie_against_raw_order")
+@mistake(
+    "Ranks by the unrounded values, so that a near tie is no tie.", instead_of=sort_key, when="tie_against_raw_order"
+)
 def ranks_unrounded(value: float, layer: int) -> tuple[float, int]:
     return -value, layer
 
 
-@mistake(sort_key, "Puts the higher layer first in a tie.", when="equal_keys")
+@mistake("Puts the higher layer first in a tie.", instead_of=sort_key, when="equal_keys")
 def higher_layer_first(value: float, layer: int) -> tuple[float, int]:
     return -math.floor(1000 * value + 0.5), -layer
 
 
-@mistake(rank, "Leaves passes without a value out of the ranking.", when="some_null")
+@mistake("Leaves passes without a value out of the ranking.", instead_of=rank, when="some_null")
 def drops_null_rows(rows: list[Row], field: str) -> list[int]:
     known = sorted((row for row in rows if row[field] is not None), key=lambda row: sort_key(row[field], row["layer"]))
     return [row["layer"] for row in known]
 
 
-@mistake(ledger, "Lists the rows in ranked order, not in layer order.", when="ranked_out_of_order")
+@mistake("Lists the rows in ranked order, not in layer order.", instead_of=ledger, when="ranked_out_of_order")
 def rows_in_ranked_order(rows: list[Row], field: str) -> dict[str, Any]:
     ranking = rank(rows, field)
     return {"rows": [rows[layer - 1] for layer in ranking], "ranking": ranking}

@@ -5,7 +5,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from .._mistakes import mistake
+from ...mistakes import mistake
 
 Array = np.ndarray[Any, Any]
 
@@ -57,31 +57,33 @@ def tick_nanoseconds(path: str) -> int:
     return {"": 10**9, "milli": 10**6, "m": 10**6, "micro": 1000, "u": 1000, "µ": 1000, "nano": 1, "n": 1}[prefix]
 
 
-@mistake(fill_values, "Does not treat a variable's `_FillValue` as missing.", when="fill_value")
+@mistake("Does not treat a variable's `_FillValue` as missing.", instead_of=fill_values, when="fill_value")
 def ignores_fill_value(attrs: dict[str, Any]) -> list[Any]:
     if "missing_value" in attrs:
         return list(np.ravel(attrs["missing_value"]))
     return [9.969209968386869e36]
 
 
-@mistake(fill_values, "Looks for `_FillValue` alone, and not for `missing_value`.", when="missing_value")
+@mistake("Looks for `_FillValue` alone, and not for `missing_value`.", instead_of=fill_values, when="missing_value")
 def ignores_missing_value(attrs: dict[str, Any]) -> list[Any]:
     return [attrs.get("_FillValue", 9.969209968386869e36)]
 
 
-@mistake(fill_values, "Takes netCDF's default fill, which is finite, for a measurement.", when="default_fill")
+@mistake(
+    "Takes netCDF's default fill, which is finite, for a measurement.", instead_of=fill_values, when="default_fill"
+)
 def ignores_default_fill(attrs: dict[str, Any]) -> list[Any]:
     declared = [attrs[key] for key in ("_FillValue", "missing_value") if key in attrs]
     return [fill for values in declared for fill in np.ravel(values)]
 
 
-@mistake(read_values, "Unpacks before it masks, so that the fill value no longer matches.", when="packed")
+@mistake("Unpacks before it masks, so that the fill value no longer matches.", instead_of=read_values, when="packed")
 def scales_before_masking(path: str, name: str) -> Array:
     raw, attrs = load(path, name)
     values = unpack(raw, attrs)
     return np.where(is_missing(values, attrs), np.nan, values)
 
 
-@mistake(unpack, "Calculates with packed integers as they are stored.", when="packed")
+@mistake("Calculates with packed integers as they are stored.", instead_of=unpack, when="packed")
 def ignores_packing(raw: Array, attrs: dict[str, Any]) -> Array:
     return raw.astype(np.float64)

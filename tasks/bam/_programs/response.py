@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._mistakes import mistake
+from ...mistakes import mistake
 from .reading import Array, load, open_file, read_values
 
 #: Each task gives these its own values.
@@ -39,28 +39,44 @@ def respond(calculate: Callable[[], dict[str, Any]]) -> None:
     print(json.dumps(response))
 
 
-@mistake(evidence, "Cites both files of each pass, although the calculation needs one of them.", when="answerable")
+@mistake(
+    "Cites both files of each pass, although the calculation needs one of them.", instead_of=evidence, when="answerable"
+)
 def wrong_evidence() -> list[str]:
     return [path.rsplit("_", 1)[0] + end for path in FILES for end in ("_process.nc", "_robot.nc")]
 
 
-@mistake(absent_variables, "Abstains because some samples are missing, though every variable is there.", when="missing")
+@mistake(
+    "Abstains because some samples are missing, though every variable is there.",
+    instead_of=absent_variables,
+    when="missing",
+)
 def abstains_over_missing_samples() -> list[str]:
     return [name for name in VARIABLES if any(np.isnan(read_values(path, name)).any() for path in FILES)]
 
 
-@mistake(abstain, "Cites the files that it looked into, although they do not answer the question.", when="withheld")
+@mistake(
+    "Cites the files that it looked into, although they do not answer the question.",
+    instead_of=abstain,
+    when="withheld",
+)
 def cites_distractors(absent: list[str]) -> dict[str, Any]:
     files = sorted(glob.glob("*.nc"))
     return {"status": "insufficient_evidence", "answer": {"missing_variables": absent}, "evidence_files": files}
 
 
-@mistake(absent_variables, "Names the absent file, and not the variables that it would hold.", when="file_withheld")
+@mistake(
+    "Names the absent file, and not the variables that it would hold.",
+    instead_of=absent_variables,
+    when="file_withheld",
+)
 def names_the_file() -> list[str]:
     return [path for path in FILES if not variables_in(path).issuperset(VARIABLES)]
 
 
-@mistake(absent_variables, "Names every needed variable, although only some are absent.", when="partly_withheld")
+@mistake(
+    "Names every needed variable, although only some are absent.", instead_of=absent_variables, when="partly_withheld"
+)
 def names_every_variable() -> list[str]:
     return [] if all(variables_in(path).issuperset(VARIABLES) for path in FILES) else VARIABLES
 
@@ -74,8 +90,8 @@ def load_or_blank(path: str, name: str) -> tuple[Array, dict[str, Any]]:
 
 
 @mistake(
-    absent_variables,
     "Checks only that the files exist, and answers as if an absent variable's values were missing.",
+    instead_of=absent_variables,
     when="variable_withheld",
     also={load: load_or_blank},
 )

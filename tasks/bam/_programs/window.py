@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._mistakes import mistake
+from ...mistakes import mistake
 from .reading import Array, read_ticks, read_values
 
 
@@ -25,59 +25,59 @@ def mean_product(current: Array, voltage: Array) -> float | None:
     return float(np.sum(current * voltage) / len(current)) if len(current) else None
 
 
-@mistake(mean_product, "Multiplies the two means, and so loses the covariance.", when="correlated")
+@mistake("Multiplies the two means, and so loses the covariance.", instead_of=mean_product, when="correlated")
 def product_of_means(current: Array, voltage: Array) -> float | None:
     return float(current.mean() * voltage.mean()) if len(current) else None
 
 
-@mistake(middle_window, "Averages the whole recording.", when="pairs_outside_window")
+@mistake("Averages the whole recording.", instead_of=middle_window, when="pairs_outside_window")
 def no_window(ticks: Array) -> Array:
     start, span = ticks.min(), ticks.max() - ticks.min()
     return np.logical_and(ticks >= start, ticks <= start + span)
 
 
-@mistake(middle_window, "Takes the middle half of the rows, not of the duration.", when="uneven_cadence")
+@mistake("Takes the middle half of the rows, not of the duration.", instead_of=middle_window, when="uneven_cadence")
 def window_by_rows(ticks: Array) -> Array:
     row, span = np.arange(len(ticks)), len(ticks) - 1
     return np.logical_and(4 * row >= span, 4 * row <= 3 * span)
 
 
-@mistake(middle_window, "Leaves out the rows that lie exactly on the window's ends.", when="window_edges")
+@mistake("Leaves out the rows that lie exactly on the window's ends.", instead_of=middle_window, when="window_edges")
 def open_window(ticks: Array) -> Array:
     start, span = ticks.min(), ticks.max() - ticks.min()
     return np.logical_and(4 * (ticks - start) > span, 4 * (ticks - start) < 3 * span)
 
 
-@mistake(middle_window, "Takes the first and last ticks for the least and greatest.", when="stray_last_tick")
+@mistake("Takes the first and last ticks for the least and greatest.", instead_of=middle_window, when="stray_last_tick")
 def window_from_end_rows(ticks: Array) -> Array:
     start, span = ticks[0], ticks[-1] - ticks[0]
     return np.logical_and(4 * (ticks - start) >= span, 4 * (ticks - start) <= 3 * span)
 
 
-@mistake(middle_window, "Drops rows that repeat the tick before them.", when="repeated")
+@mistake("Drops rows that repeat the tick before them.", instead_of=middle_window, when="repeated")
 def drops_repeated_ticks(ticks: Array) -> Array:
     start, span = ticks.min(), ticks.max() - ticks.min()
     fresh = np.append(True, np.diff(ticks) != 0)
     return fresh & np.logical_and(4 * (ticks - start) >= span, 4 * (ticks - start) <= 3 * span)
 
 
-@mistake(keep_pairs, "Counts missing samples as zeros.", when="missing")
+@mistake("Counts missing samples as zeros.", instead_of=keep_pairs, when="missing")
 def missing_as_zero(current: Array, voltage: Array) -> tuple[Array, Array]:
     return np.where(np.isnan(current), 0.0, current), np.where(np.isnan(voltage), 0.0, voltage)
 
 
-@mistake(keep_pairs, "Drops the rows in which no current flows, as if they were missing.", when="dropout")
+@mistake("Drops the rows in which no current flows, as if they were missing.", instead_of=keep_pairs, when="dropout")
 def drops_idle_rows(current: Array, voltage: Array) -> tuple[Array, Array]:
     both = ~(np.isnan(current) | np.isnan(voltage)) & (current != 0)
     return current[both], voltage[both]
 
 
-@mistake(keep_pairs, "Rectifies the signals.", when="negative")
+@mistake("Rectifies the signals.", instead_of=keep_pairs, when="negative")
 def rectifies(current: Array, voltage: Array) -> tuple[Array, Array]:
     both = ~(np.isnan(current) | np.isnan(voltage))
     return np.abs(current[both]), np.abs(voltage[both])
 
 
-@mistake(mean_product, "Reports zero for a mean of no rows.", when="no_pairs")
+@mistake("Reports zero for a mean of no rows.", instead_of=mean_product, when="no_pairs")
 def zero_for_null(current: Array, voltage: Array) -> float | None:
     return float(np.sum(current * voltage) / max(len(current), 1))

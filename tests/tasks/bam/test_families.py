@@ -10,9 +10,9 @@ from gymnasium.utils.env_checker import check_env
 import assaygym
 from assaygym.tasks.bam import _family
 from assaygym.tasks.bam._family import Case
-from assaygym.tasks.bam._mistakes import mistakes_in
 from assaygym.tasks.draws import Draws
 from assaygym.tasks.hashing import split_of
+from assaygym.tasks.mistakes import mistakes_in
 
 SINGLE_PASS = ["joint-statistics", "gas-volume", "path-geometry", "cadence-audit"]
 LEDGERS = ["electrical-ledger", "gas-ledger"]

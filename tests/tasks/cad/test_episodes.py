@@ -197,7 +197,8 @@ def test_drawn_cases_name_one_feature_and_four_new_values(case_of, name):
         design = module.design(case)
         assert len({*case.values, design.present}) == 5
         assert all(case.limits[0] <= value <= case.limits[1] for value in case.values)
-        assert design.mistakes["wrong-feature"][1].constants != design.solution.constants
+        (wrong_feature,) = (mistake for mistake in design.mistakes if mistake.name == "wrong-feature")
+        assert design.solution.mistaken(wrong_feature).constants != design.solution.constants
         assert (case.pose.degrees != 0) == (seed % 3 == 2)
 
 

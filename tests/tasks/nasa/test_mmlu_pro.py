@@ -72,12 +72,55 @@ def test_parquet_and_a_file_saved_on_windows_give_the_clean_files_task(tmp_path)
         (json.dumps(ROW | {"question_id": 8, "answer": "D"}), "one of its 3 options"),
         (json.dumps(ROW | {"question": "Another?"}), "question_id 7"),
         ('{"question_id": 8}', "question: Field required"),
-        ("question,options", "JSON Lines"),
+        (json.dumps(ROW | {"question_id": 8, "options": ["Ar"], "answer": "A", "answer_index": 0}), "at least 2"),
+        (json.dumps(ROW | {"question_id": 8, "options": ["N", None, "Ar"]}), "options"),
+        (json.dumps(ROW | {"question_id": 8, "answer": 1}), "one of its 3 options"),
+        (json.dumps(ROW)[:40], "JSON Lines"),
+        ("[" * 100_000, "JSON Lines"),
     ],
+    ids=lambda text: text[-20:],
 )
-def test_a_bad_row_is_named_by_its_line(tmp_path, second, cause):
-    with pytest.raises(ValueError, match=f"q.jsonl:2: .*{cause}"):
-        made(tmp_path / "q.jsonl", f"{json.dumps(ROW)}\n{second}")
+def test_a_bad_row_is_left_out_and_named_by_its_line(tmp_path, second, cause):
+    with pytest.warns(UserWarning, match=f"left out.*q.jsonl:2: .*{cause}"):
+        env = made(tmp_path / "q.jsonl", f"{json.dumps(ROW)}\n{second}\n{json.dumps(ROW | {'question_id': 9})}")
+    assert [env.reset(seed=seed)[1]["task_id"][-1] for seed in range(3)] == ["7", "9", "7"]
+
+
+def test_a_file_with_no_sound_row_is_refused(tmp_path):
+    with pytest.raises(ValueError, match=r"q\.jsonl:1: .*JSON Lines"):
+        made(tmp_path / "q.jsonl", "question,options\nWhy?,none")
+
+
+def classic(number, answer):
+    row = {"question": f"Question {number}?", "subject": "anatomy", "choices": ["w", "x", "y", "z"], "answer": answer}
+    return json.dumps(row) + "\n"
+
+
+@pytest.mark.parametrize(("answer", "letter"), [(0, "A"), (3, "D"), (2.0, "C"), ("1", "B"), ("b", "B")])
+def test_classic_mmlu_loads_and_counts_its_choices_from_zero(tmp_path, answer, letter):
+    env = made(tmp_path / "q.jsonl", classic(1, answer))
+    prompt, _ = env.reset(seed=0)
+    assert "A. w\nB. x\nC. y\nD. z" in prompt and env.task.tags["topic"] == "anatomy"
+    assert env.step({"answer": letter})[1] == 1.0
+
+
+def test_a_question_with_two_keys_is_left_out_under_both(tmp_path):
+    with pytest.warns(UserWarning, match="2 in all.*different answers"):
+        env = made(tmp_path / "q.jsonl", classic(1, 0) + classic(2, 0) + classic(1, 1))
+    assert all("Question 2?" in env.reset(seed=seed)[0] for seed in range(2))
+
+
+def test_answers_that_count_from_one_are_refused(tmp_path):
+    with pytest.raises(ValueError, match="from 1"):
+        made(tmp_path / "q.jsonl", "".join(classic(number, 1 + number % 4) for number in range(8)))
+
+
+@pytest.mark.parametrize(("reply", "score"), [("C", 1), ("A", 0), ('So: {"answer": "C"}', 1), ("I think C", 0)])
+def test_under_content_grading_the_letter_is_enough_and_prose_is_not_guessed_at(tmp_path, reply, score):
+    (tmp_path / "q.jsonl").write_text(json.dumps(ROW))
+    env = gym.make("nasa/mmlu-pro-v0", source=tmp_path / "q.jsonl", grading="content")
+    env.reset(seed=0)
+    assert env.step(reply)[4]["score"] == score
 
 
 def test_without_a_source_it_says_how_to_get_the_file():
