@@ -32,7 +32,7 @@ class Difficulty:
 
     @classmethod
     def of(cls, level: int) -> Self:
-        return cls(layers=2 + round(0.7 * level**2), materials=2 + (level + 3) // 4, angles=2 if level < 3 else 3)
+        return cls(layers=round(3 * 1.41 ** (level - 1)), materials=2 + (level + 3) // 4, angles=2 if level < 3 else 3)
 
 
 @dataclass(frozen=True)

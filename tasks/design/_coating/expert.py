@@ -10,7 +10,7 @@ from ...programs import assemble
 from .simulator import Array, admittances, refractive_index
 
 #: The search's length, in layers times wavelengths times rounds.
-EFFORT = 90_000
+EFFORT = 200_000
 
 
 def linearised(shades: Array, thicknesses: Array, task: dict[str, Any]) -> tuple[Array, Array]:
@@ -55,20 +55,27 @@ def refined(
     """Levenberg-Marquardt steps within the bounds. Returns the RMS error, the shades and the thicknesses."""
     count, (thinnest, thickest) = len(shades), task["layer_nm"]
     scale = np.repeat([30.0, 1.0 if free_index else 0.0], count)
+    lowest, highest = np.repeat([[thinnest, 0], [thickest, len(task["materials"]) - 1]], count, axis=1)
     errors, derivatives = linearised(shades, thicknesses, task)
     damping = 0.01 * len(errors) ** 0.5
     for _ in range(steps):
-        scaled = derivatives * scale[:, None]
+        downhill = -derivatives @ errors
+        values = np.concatenate([thicknesses, shades])
+        held = np.where(downhill < 0, values <= lowest, values >= highest)  # pressed against a bound
+        scaled = derivatives * (scale * ~held)[:, None]
         step = scale * np.linalg.solve(scaled @ scaled.T + damping * np.eye(2 * count), -scaled @ errors)
         new_shades = np.clip(shades + step[count:], 0, len(task["materials"]) - 1)
         spare = np.clip(thicknesses + step[:count], thinnest, thickest) - thinnest
         new_thicknesses = thinnest + spare * min(1, (task["max_total_nm"] - 1 - count * thinnest) / (spare.sum() + 1))
         new_errors, new_derivatives = linearised(new_shades, new_thicknesses, task)
-        if new_errors @ new_errors < errors @ errors:
+        gain = 1 - new_errors @ new_errors / (errors @ errors)
+        if gain > 0:
             shades, thicknesses, errors, derivatives = new_shades, new_thicknesses, new_errors, new_derivatives
             damping /= 4
         else:
             damping *= 6
+        if 0 < gain < 0.005 and free_index:
+            break
     return float(np.sqrt(np.mean(errors**2))), shades, thicknesses
 
 
@@ -101,10 +108,10 @@ def search() -> None:
         task = json.load(file)
     coarse = {**task, "wavelengths_nm": task["wavelengths_nm"][::3], "target": np.array(task["target"])[:, ::3]}
     count, highest, rng = task["max_layers"], len(task["materials"]) - 1, np.random.default_rng(0)
-    rounds = min(max(EFFORT // (count * len(coarse["wavelengths_nm"])), 8), 20 * count)
+    rounds = min(max(EFFORT // (count * len(coarse["wavelengths_nm"])), 8), 8 * count**2)
 
     stacks = []
-    for _ in range(rounds // 4):
+    for _ in range(rounds // 3):
         thicknesses = rng.dirichlet(np.full(count, 8.0)) * task["max_total_nm"] * rng.uniform(0.7, 0.9)
         stacks.append(refined(rng.uniform(0, highest, count), thicknesses, coarse, 20, free_index=True))
     for _ in range(rounds - len(stacks)):
