@@ -15,7 +15,8 @@ from .tasks.tools import Attachment, Referee, Tool, ToolError, ToolResult
 _ON_DEMAND = {
     "Curriculum": "envs.curriculum",
     "HostedModel": "rollouts.hosted",
-    "Reply": "rollouts.policies",
+    "Reply": "envs.driver",
+    "RecordEpisodeStatistics": "envs.vector",
     "RecordTrajectory": "trajectories.record",
     "RecordVectorTrajectory": "trajectories.record",
     "audit": "rollouts.audit",

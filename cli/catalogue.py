@@ -31,15 +31,15 @@ def list_envs(
     markdown: Annotated[bool, typer.Option("--markdown", help="Print the manual's catalogue page.")] = False,
 ) -> None:
     """The catalogue of environments."""
-    from ..tasks.listing import catalogue_page, described
+    from ..tasks.listing import catalogue_page, described, level_range
 
-    rows = [described(env_id) for env_id in (catalogue.matching(env) if env else catalogue.env_ids())]
+    rows = [described(env_id) for env_id in catalogue.loadable(catalogue.matching(env) if env else catalogue.env_ids())]
     if as_json:
         say_json(rows)
     elif markdown:
         say(catalogue_page(rows))
     else:
-        cells = [(row["id"], " ".join(map(str, row["levels"])), row["max_turns"], row["summary"]) for row in rows]
+        cells = [(row["id"], level_range(row["levels"]), row["max_turns"], row["summary"]) for row in rows]
         say_table(["id", "levels", "turns", "task"], cells)
 
 

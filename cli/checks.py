@@ -46,7 +46,7 @@ def demo(
 def replay(
     files: flags.TrajectoryFiles,
     verdicts: Annotated[bool, typer.Option("--verdicts", help="Compare rewards and endings only.")] = False,
-    regrade: Annotated[bool, typer.Option("--regrade", help="Run the submission only.")] = False,
+    regrade: Annotated[bool, typer.Option("--regrade", help="Skip the python tool; run the other calls.")] = False,
     out: Annotated[Path | None, typer.Option(help="With --regrade: write the episodes with both verdicts.")] = None,
     salt: flags.Salt = None,
     source: flags.Source = None,
@@ -62,11 +62,12 @@ def replay(
         refuse_to_overwrite(out, force)
     mode: Mode = "regrade" if regrade else "verdicts" if verdicts else "full"
     results = replaying(files, mode, Rebuilder(salt, source, cast(Tier, sandbox or "auto")), workers)
-    counts, differences = Counter[str](), []
+    counts, differences, nearly = Counter[str](), [], 0
     with json_lines_to(out) if out else nullcontext(lambda row: None) as write:
         for result in with_progress(results, "Replaying"):
             write(result.episode)
             counts[result.status] += 1
+            nearly += result.last_digits_differ
             if not result.matches and as_json:
                 differences.append({key: getattr(result, key) for key in ("place", "task_id", "status", "difference")})
             elif not result.matches:
@@ -78,11 +79,14 @@ def replay(
             {
                 "episodes": counts.total(),
                 **{str(status): counts[status] for status in MEANING},
+                "last_digits_differ": nearly,
                 "differences": differences,
             }
         )
     else:
         say(f"{counts['match']} of {counts.total()} episodes match.")
+        if nearly:
+            say(f"In {nearly} of those, printed floats differ in their last digits.")
     raise typer.Exit(0 if counts["match"] == counts.total() else 1)
 
 

@@ -62,7 +62,7 @@ def env_options(
     options |= {"persistent": persistent, "open_reasoning": open_reasoning}
     options["limits"] = _numbers(limits) if limits else None
     for name, value in map(key_and_value, own or []):
-        families = map(catalogue.family, catalogue.family_ids())
+        families = map(catalogue.family, catalogue.loadable(catalogue.family_ids()))
         if name != "envs" and not any(name in family.options or name in family.tags for family in families):
             raise ValueError(f"no family has the option {name!r}; `assay list --json` shows each one's own")
         options[name] = _numbers(value) if name == "envs" else option_value(value)

@@ -26,6 +26,9 @@ def export(
     out: Annotated[Path, Option(help="A JSON Lines file; for atif, a name without a suffix is a folder.")],
     max_pairs: Annotated[int | None, Option(min=1, help="The most pairs for one task.")] = None,
     strip_reasoning: Annotated[bool, Option("--strip-reasoning", help="Leave the model's reasoning out.")] = False,
+    reasoning_key: Annotated[
+        str, Option(help="The key under which your chat template reads reasoning, or inline for <think> tags.")
+    ] = "reasoning_content",
     allow_held_out: Annotated[bool, Option("--allow-held-out", help="Take validation and test episodes.")] = False,
     salt: flags.Salt = None,
     source: flags.Source = None,
@@ -33,7 +36,8 @@ def export(
     as_json: flags.Json = False,
 ) -> None:
     """Write episodes as training data."""
-    choices = {"strip_reasoning": strip_reasoning, "allow_held_out": allow_held_out, "force": force}
+    choices: dict[str, Any] = {"strip_reasoning": strip_reasoning, "reasoning_key": reasoning_key}
+    choices |= {"allow_held_out": allow_held_out, "force": force}
     result = exporting.export(files, format, out, max_pairs=max_pairs, salt=salt, source=source, **choices)
     if as_json:
         say_json(vars(result))
@@ -136,6 +140,9 @@ def _cells(row: reporting.Scores) -> dict[str, str]:
         return f"{part}/{whole} {part / whole:.0%}" if whole else ""
 
     matched = row.matched
+    on_matched = matched and (
+        f"score {matched.mean_score or 0:.3f}" if row.has_marks else f"{matched.success_rate or 0:.0%}"
+    )
     firsts = f"{row.first_proposals_correct} → {row.their_final_submissions_correct} of {row.proposals}"
     return {
         **{name: str(value) for name, value in row.group.items()},
@@ -143,8 +150,10 @@ def _cells(row: reporting.Scores) -> dict[str, str]:
         "of scored": share(row.correct, row.scored),
         "95% interval": f"{row.interval[0]:.0%}–{row.interval[1]:.0%} ({row.resampled})" if row.interval else "",
         "score": "" if row.mean_score is None else f"{row.mean_score:.3f}",
+        "its interval": "{:.3f}–{:.3f}".format(*row.score_interval) if row.score_interval else "",
+        "spread in a task": "" if row.score_spread is None else f"{row.score_spread:.3f}",
         "pass@k": " ".join(f"@{k} {value:.0%}" for k, value in row.pass_at.items() if len(row.pass_at) > 1),
-        "on matched tasks": f"{matched.success_rate or 0:.0%} of {matched.tasks}" if matched else "",
+        "on matched tasks": f"{on_matched} of {matched.tasks}" if matched else "",
         "regraded": share(row.correct_when_regraded, row.regraded),
         "first → final": firsts if row.proposals else "",
         "failures": ", ".join(f"{count} {name}" for name, count in row.outcomes.items() if name != "success"),

@@ -12,7 +12,9 @@ from .env import AssayEnv, Info
 
 class Curriculum(gym.Wrapper[str, Any, str, Any], gym.utils.RecordConstructorArgs):
     """After each `window` of a family's scored episodes, its level rises if more than the share `high` succeeded, and
-    falls if less than `low` did. `levels` is the state, by family. A reset that names a task or a level is left alone.
+    falls if less than `low` did. Where tasks have marks, the mean score stands for that share.
+
+    `levels` holds each family's level. A reset that names a task or a level is left alone.
     """
 
     def __init__(self, env: gym.Env[str, Any], window: int = 16, low: float = 0.2, high: float = 0.8) -> None:
@@ -24,7 +26,7 @@ class Curriculum(gym.Wrapper[str, Any, str, Any], gym.utils.RecordConstructorArg
         super().__init__(env)
         self.levels: dict[str, int] = {}
         self._inner, self._window, self._low, self._high = env.unwrapped, window, low, high
-        self._recent: defaultdict[str, list[bool]] = defaultdict(list)
+        self._recent: defaultdict[str, list[float]] = defaultdict(list)
         self._inner.on_end.append(self._observe)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[str, Info]:
@@ -40,7 +42,7 @@ class Curriculum(gym.Wrapper[str, Any, str, Any], gym.utils.RecordConstructorArg
         task_id, verdict = env.episode.built.id, env.episode.verdict
         if verdict is None or verdict.outcome in UNSCORED or task_id.level != self._level(task_id.family):
             return
-        self._recent[task_id.family].append(verdict.success)
+        self._recent[task_id.family].append(verdict.score if env.task.public.marks else verdict.success)
         if len(self._recent[task_id.family]) >= self._window:
             share = fmean(self._recent.pop(task_id.family))
             level = task_id.level + (share > self._high) - (share < self._low)

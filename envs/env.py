@@ -199,7 +199,7 @@ class AssayEnv(gym.Env[str, Any]):
         episode, step = self.episode, self.episode.steps[-1]
         info: Info = {"task_id": str(episode.built.id)}
         if step.pictures or episode.rules.persistent:
-            info["attachments"] = _encoded(step.attachments)
+            info["attachments"] = encoded(step.attachments)
         if episode.verdict:
             info |= {**verdict_info(episode.verdict), "feedback": episode.verdict.feedback}
         return step.observation, step.reward, step.terminated, step.truncated, info
@@ -254,7 +254,7 @@ class AssayEnv(gym.Env[str, Any]):
 
     def _reset_info(self) -> Info:
         public = self.task.public
-        attachments = _encoded(public.attachments)
+        attachments = encoded(public.attachments)
         info = {"task_id": str(self.episode.built.id), "files": list(public.files.contents), "attachments": attachments}
         return info | ({"answer_schema": json.dumps(public.answer.schema())} if public.answer else {})
 
@@ -265,7 +265,7 @@ class AssayEnv(gym.Env[str, Any]):
         return self.last_result()
 
 
-def _encoded(attachments: Iterable[Attachment]) -> list[dict[str, str]]:
+def encoded(attachments: Iterable[Attachment]) -> list[dict[str, str]]:
     return [
         {"name": item.name, "media_type": item.media_type, "data": base64.b64encode(item.data).decode()}
         for item in attachments

@@ -34,14 +34,20 @@ def after_reasoning(text: str, open_until: str | None = None) -> str:
 
     With `open_until`, the chat template has opened the reasoning, and the reply starts inside it.
     """
-    if open_until and open_until not in text:
-        return ""
-    start = max((mark.end() for mark in _CLOSING.finditer(text)), default=0)
-    if open_until:
-        start = max(start, text.rindex(open_until) + len(open_until))
-    if _OPENING.search(text, start):
-        return ""
-    end = len(text)
+    start, end = _answer_start(text, open_until), len(text)
     while (mark := text.rfind("<", start, end)) >= 0 and _END_MARK.fullmatch(text, mark, end):
         end = mark
     return text[start:end].removeprefix("\ufeff")
+
+
+def reasoning_in(text: str, open_until: str | None = None) -> str:
+    """What `after_reasoning` drops from the start, without its marks."""
+    reasoning = text[: _answer_start(text, open_until)].removesuffix(open_until or "")
+    return _CLOSING.sub("", _OPENING.sub("", reasoning)).strip()
+
+
+def _answer_start(text: str, open_until: str | None) -> int:
+    start = max((mark.end() for mark in _CLOSING.finditer(text)), default=0)
+    if open_until:
+        start = max(start, text.rindex(open_until) + len(open_until)) if open_until in text else len(text)
+    return len(text) if _OPENING.search(text, start) else start

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..graders.json_objects import require_shallow
 from .call_forms import ToolCall, marked_calls, read_call
-from .reasoning import after_reasoning
+from .reasoning import after_reasoning, reasoning_in
 
 #: An action as it is kept: the reply's text, or an OpenAI assistant message as JSON data.
 Action = str | dict[str, Any]
@@ -75,6 +75,12 @@ def visible_text(action: Action, open_reasoning: str | None = None) -> str:
     return after_reasoning(content_text(action), None if reasoning_of(action) else open_reasoning)
 
 
+def all_reasoning(action: Action, open_reasoning: str | None = None) -> str:
+    """The reply's reasoning, whether a server set it apart or it stands in the text."""
+    apart = reasoning_of(action)
+    return "\n".join(filter(None, [apart, reasoning_in(content_text(action), None if apart else open_reasoning)]))
+
+
 def tool_calls(action: Action, text: str, most: int) -> list[ToolCall]:
     """The first `most` of a message's own calls, or else of those marked in its text."""
     native = action.get("tool_calls") if isinstance(action, dict) else None
@@ -91,6 +97,11 @@ def python_blocks(text: str) -> list[Block]:
         elif not label and code.strip() and not re.match(r'\s*+(?:\[\s*+)?\{\s*+"', code):
             blocks.append(Block(code, start, end, certain=bool(_READS_AS_CODE.search(code))))
     return blocks
+
+
+def block_to_run(blocks: list[Block]) -> Block | None:
+    """The last block that is certainly Python, or else the last."""
+    return max(reversed(blocks), key=lambda block: block.certain, default=None)
 
 
 def fenced(code: str) -> str:

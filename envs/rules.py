@@ -13,7 +13,7 @@ from ..sandbox import Limits
 from ..tasks.task import Public
 from ..tasks.tools import AnyTool, Shorthand, ToolSpec
 from .call_forms import DECODER, ToolCall, unmarked_calls
-from .replies import Action, Block, python_blocks, tool_calls, visible_text
+from .replies import Action, Block, block_to_run, python_blocks, tool_calls, visible_text
 
 _CODE = {"type": "string", "description": "A complete Python program."}
 _PYTHON = ToolSpec(
@@ -102,14 +102,13 @@ class Rules:
         blocks = [block for block in candidates if block.certain]
         prose, tail = _outside(text, blocks)
         objects = [prose[start:end] for start, end in object_spans(prose)]
-        if not blocks and not objects and not self.one_step:
-            blocks = candidates
+        block = block_to_run(blocks if objects or self.one_step else candidates)
 
-        if blocks and self.one_step and (self.code_tools or program):
-            return ToolCall("submit", {"code": blocks[-1].code})
+        if block and self.one_step and (self.code_tools or program):
+            return ToolCall("submit", {"code": block.code})
         answer_follows = not program and any(object_spans(tail))
-        if blocks and "python" in self.tools and not answer_follows:
-            return ToolCall("python", {"code": blocks[-1].code})
+        if block and "python" in self.tools and not answer_follows:
+            return ToolCall("python", {"code": block.code})
         if call := self._shorthand_call(objects):
             return call
         if not program and (objects or self.one_step):

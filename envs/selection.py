@@ -15,6 +15,8 @@ def select(patterns: str | Sequence[str], **options: Any) -> list[AssayEnv]:
     envs: dict[str, AssayEnv] = {}
     for pattern in [patterns] if isinstance(patterns, str) else patterns:
         env_ids, refusals = catalogue.matching(pattern), []
+        if len(env_ids) > 1:
+            env_ids = catalogue.loadable(env_ids) or env_ids
         for env_id in env_ids:
             try:
                 envs[env_id] = make(env_id, **options)

@@ -1,16 +1,28 @@
 """A policy behind any OpenAI-compatible chat endpoint."""
 
 import os
+import re
+import time
 from collections.abc import Mapping, Sequence
+from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
+from ..envs.driver import Reply, Usage, reply_from_server
 from ..tasks.requirements import require_extra
-from ..trajectories.format import Message, Usage
-from .policies import Reply
+from ..trajectories.format import Message
+from .chat_api import for_chat_api as for_chat_api
 
 _RESERVED = frozenset({"model", "messages", "tools", "stream", "n"})
-#: OpenAI's code, and the words of vLLM, SGLang and llama.cpp, for a conversation that no longer fits.
-_CONTEXT_FULL = ("context_length_exceeded", "maximum context length", "context size", "model's context length")
+#: How OpenAI, Anthropic, Gemini, vLLM, SGLang, TGI and llama.cpp say that a conversation does not fit.
+_CONTEXT_FULL = re.compile(
+    r"context[ _](length|size|window|limit)|maximum (model|prompt|allowed) length|max_model_len"
+    r"|too many (input )?tokens|(prompt|input) (is )?too long|input token count|`inputs` (tokens|must have less than)",
+    re.IGNORECASE,
+)
+_CAPS = ("max_tokens", "max_completion_tokens")
+_KEPT = ("content", "tool_calls", "reasoning_content", "reasoning", "reasoning_details")
+#: The client gives up on a server that asks it to wait longer than the first. We wait up to the second.
+_CLIENT_WAITS_SECONDS, _LONGEST_WAIT_SECONDS = 120, 3600
 
 
 class HostedModel:
@@ -39,6 +51,7 @@ class HostedModel:
             raise ValueError(f"{min(reserved)} is set by the runner, and is no sampling setting")
         if prices and min(prices) < 0:
             raise ValueError(f"prices cannot be negative: {prices}")
+        self._cap_name = "max_tokens"
         self._key = os.environ.get(key_variable, "").strip()
         if not self._key and not (base_url or os.environ.get("OPENAI_BASE_URL")):
             raise ValueError(f"give the server's base URL, or set {key_variable} for OpenAI's own")
@@ -51,12 +64,29 @@ class HostedModel:
         import openai
 
         request: dict[str, Any] = {"messages": for_chat_api(messages), **({"tools": tools} if tools else {})}
-        try:
-            raw = self._client.chat.completions.with_raw_response.create(
-                model=self.model, extra_body=self.sampling, **request
-            )
-        except openai.APIError as error:
-            return self._failed(error, getattr(error, "status_code", None))
+        first_turn = not any(message["role"] == "assistant" for message in messages)
+        sampling, waits = dict(self.sampling), 0
+        while True:
+            if "max_tokens" in sampling:
+                sampling[self._cap_name] = sampling.pop("max_tokens")
+            try:
+                create = self._client.chat.completions.with_raw_response.create
+                raw = create(model=self.model, extra_body=sampling, **request)
+                break
+            except openai.APIError as error:
+                details = f"{type(error).__name__}: {getattr(error, 'body', None) or error}"
+                status, wait = getattr(error, "status_code", None), _seconds_to_wait(error)
+            context_full = status in (400, 413, 422) and bool(_CONTEXT_FULL.search(details))
+            if _CLIENT_WAITS_SECONDS < wait <= _LONGEST_WAIT_SECONDS and waits < self._client.max_retries:
+                waits += 1
+                time.sleep(wait)
+            elif context_full and not first_turn and sampling.keys() & _CAPS:
+                # Some servers refuse a conversation that fits, if the longest allowed reply would not.
+                sampling = {name: value for name, value in sampling.items() if name not in _CAPS}
+            elif status == 400 and not context_full and "max_tokens" in sampling and "max_completion_tokens" in details:
+                self._cap_name = "max_completion_tokens"  # many open servers ignore this name, so it is not tried first
+            else:
+                return self._failed(details, status, context_full, first_turn)
         try:
             return self._read(raw.http_response.json())
         except (ValueError, LookupError, TypeError, AttributeError):
@@ -64,16 +94,11 @@ class HostedModel:
 
     def _read(self, body: dict[str, Any]) -> Reply:
         usage, choice = self._usage(body.get("usage") or {}), body["choices"][0]
-        kept = ("content", "tool_calls", "reasoning_content", "reasoning")
-        message = {name: value for name in kept if (value := choice["message"].get(name))}
+        message = {name: value for name in _KEPT if (value := choice["message"].get(name))}
         content = message.get("content") or choice["message"].get("refusal") or ""
         plain = message.keys() <= {"content"} and isinstance(content, str)
         action = content if plain else {"role": "assistant", **message, "content": content}
-        if choice.get("finish_reason") == "length":
-            return Reply(action, usage, abort="token_limit")
-        if choice.get("finish_reason") in ("content_filter", "error", "abort"):
-            return Reply(action, usage, abort="provider_error", error=f"the reply ended in {choice['finish_reason']}")
-        return Reply(action, usage) if action else Reply("", usage, abort="provider_error", error="the reply was empty")
+        return reply_from_server(action, choice.get("finish_reason"), usage)
 
     def _usage(self, reported: Mapping[str, Any]) -> Usage:
         sent, received = reported.get("prompt_tokens"), reported.get("completion_tokens")
@@ -84,31 +109,25 @@ class HostedModel:
             usage["cost"] = (sent * self.prices[0] + received * self.prices[1]) / 1e6
         return usage
 
-    def _failed(self, error: Exception, status: int | None) -> Reply:
-        details = f"{type(error).__name__}: {getattr(error, 'body', None) or error}"
+    def _failed(self, details: str, status: int | None, context_full: bool, first_turn: bool) -> Reply:
         reason = self._redacted(details)
-        if status in (401, 402, 403, 404) or "insufficient_quota" in details:
+        if status in (401, 402, 404) or "insufficient_quota" in details:
             raise ValueError(f"the server refuses to run {self.model}: {reason}") from None
-        too_long = status in (400, 413) and any(words in details for words in _CONTEXT_FULL)
-        return Reply(abort="token_limit" if too_long else "provider_error", error=reason)
+        if context_full and first_turn:  # the model has had no part in it
+            reason = f"the prompt and --max-tokens do not fit the server's context: {reason}"
+        return Reply(abort="token_limit" if context_full and not first_turn else "provider_error", error=reason)
 
     def _redacted(self, text: str) -> str:
-        """Servers quote the key in their errors."""
-        return (text.replace(self._key, "[key]") if self._key else text)[:500]
+        """Servers quote the key in their errors. A short word, such as `x` or `EMPTY`, is no secret."""
+        is_secret = len(self._key) >= (12 if self._key.isalpha() else 5)
+        return (text.replace(self._key, "[key]") if is_secret else text)[:500]
 
 
-def for_chat_api(messages: Sequence[Message]) -> list[Message]:
-    """The API takes a `tool` message only for a call with an id, so the results of written calls come from the user."""
-    sent: list[Message] = []
-    for message in messages:
-        if message["role"] != "tool":
-            sent.append(message)
-            continue
-        content = message["content"].encode(errors="replace").decode() or "(no output)"
-        if "tool_call_id" in message:
-            sent.append({"role": "tool", "tool_call_id": message["tool_call_id"], "content": content})
-        elif sent[-1]["role"] == "user":
-            sent[-1] = {"role": "user", "content": f"{sent[-1]['content']}\n{content}"}
-        else:
-            sent.append({"role": "user", "content": content})
-    return sent
+def _seconds_to_wait(error: Exception) -> float:
+    """What the server's Retry-After asks for, as seconds or as a date."""
+    asked = getattr(getattr(error, "response", None), "headers", {}).get("retry-after", "0")
+    try:
+        return float(asked)
+    except ValueError:
+        date = parsedate_tz(asked)
+        return mktime_tz(date) - time.time() if date else 0.0

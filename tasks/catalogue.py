@@ -5,7 +5,7 @@ import importlib
 import importlib.util
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
@@ -16,6 +16,10 @@ from types import ModuleType
 from .family import Family
 
 MIX_ID = "assay/mix-v0"
+
+
+class BrokenFamily(ValueError):
+    """A family's file cannot be imported, or declares no family."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,24 @@ def matching(pattern: str) -> list[str]:
 
 
 def family_module(family_id: str) -> ModuleType:
-    return importlib.import_module(_index().modules[family_id])
+    module = _index().modules[family_id]
+    try:
+        return importlib.import_module(module)
+    except (Exception, SystemExit) as error:
+        raise BrokenFamily(f"{family_id} cannot be loaded: importing {module} raised {error!r:.300}") from error
+
+
+def loadable(env_ids: Iterable[str]) -> list[str]:
+    """The ids whose families can be imported. A warning names each of the others."""
+    found = []
+    for env_id in env_ids:
+        try:
+            for member in [] if env_id == MIX_ID else members(env_id):
+                family(member)
+            found.append(env_id)
+        except BrokenFamily as error:
+            warnings.warn(f"{env_id} is left out: {error}", stacklevel=1)
+    return found
 
 
 @cache  # bounded by the number of families
@@ -56,7 +77,7 @@ def family(family_id: str) -> Family:
     module = family_module(family_id)
     declared = getattr(module, "FAMILY", None)
     if not isinstance(declared, Family):
-        raise ValueError(f"{module.__name__} defines no FAMILY; the name of support code starts with an underscore")
+        raise BrokenFamily(f"{module.__name__} defines no FAMILY; the name of support code starts with an underscore")
     return declared
 
 
@@ -89,7 +110,7 @@ def _index() -> _Index:
             stem, version = re.fullmatch(r"(.*?)(?:_v(\d+))?", parts[-1]).groups("0")  # type: ignore[union-attr]
             family_id, module = f"{suite}/{stem.replace('_', '-')}-v{version}", ".".join([package, *parts])
             if index.modules.setdefault(family_id, module) != module:
-                raise ValueError(f"{module} and {index.modules[family_id]} would both be {family_id}; rename one")
+                warnings.warn(f"{module} is left out: {index.modules[family_id]} is {family_id} already", stacklevel=1)
             index.mixes[f"{suite}/all-v0"] = None
         for listing in folder.glob("_all_v*.txt"):
             index.mixes[f"{suite}/all-{listing.stem.removeprefix('_all_')}"] = listing
@@ -102,9 +123,11 @@ def _suites() -> Iterator[tuple[str, str, Path]]:
     for point in entry_points(group="assaygym.suites"):
         try:
             spec = importlib.util.find_spec(point.module)
-        except ImportError:
+        except Exception:  # finding a nested package runs its parents
             spec = None
         if spec and spec.submodule_search_locations:
             yield point.name, point.module, Path(spec.submodule_search_locations[0])
         else:
-            warnings.warn(f"the suite {point.name} is left out: {point.module} is not a package", stacklevel=1)
+            warnings.warn(
+                f"the suite {point.name} is left out: {point.module} is no package that can be imported", stacklevel=1
+            )

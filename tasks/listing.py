@@ -12,7 +12,8 @@ label is also a filter of the suite's mix, as in `gym.make("nasa/all-v0", topic=
 
 
 def described(env_id: str) -> dict[str, Any]:
-    members = catalogue.family_ids() if env_id == catalogue.MIX_ID else catalogue.members(env_id)
+    is_mix = env_id == catalogue.MIX_ID
+    members = catalogue.loadable(catalogue.family_ids()) if is_mix else catalogue.members(env_id)
     families = [catalogue.family(member) for member in members]
     turns = {family.max_turns for family in families}
     alone = catalogue.is_family(env_id)
@@ -28,6 +29,11 @@ def described(env_id: str) -> dict[str, Any]:
     }
 
 
+def level_range(levels: list[int]) -> str:
+    unbroken = len(levels) > 3 and levels == list(range(levels[0], levels[-1] + 1))
+    return f"{levels[0]}–{levels[-1]}" if unbroken else " ".join(map(str, levels))
+
+
 def catalogue_page(rows: list[dict[str, Any]]) -> str:
     sections = [_INTRODUCTION]
     for suite, members in groupby(rows, key=lambda row: row["id"].partition("/")[0]):
@@ -36,6 +42,6 @@ def catalogue_page(rows: list[dict[str, Any]]) -> str:
             options = [*row["options"], *["source"] * row["takes_source"]] if suite != "assay" else ["envs"]
             labels = ", ".join([*row["tags"].values(), *(f"`{name}=`" for name in options)])
             summary = row["summary"].replace("|", "\\|")
-            lines.append(f"| `{row['id']}` | {' '.join(map(str, row['levels']))} | {labels} | {summary} |")
+            lines.append(f"| `{row['id']}` | {level_range(row['levels'])} | {labels} | {summary} |")
         sections.append(f"## {suite}\n\n" + "\n".join(lines))
     return "\n\n".join(sections)

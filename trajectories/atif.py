@@ -1,46 +1,74 @@
 """An episode in Harbor's Agent Trajectory Interchange Format, which has no place for a reward but `extra`."""
 
+import base64
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from ..envs.replies import ToolCall, content_text, python_blocks, visible_text
+from ..envs.env import encoded
+from ..envs.replies import all_reasoning, visible_text
 from .columns import loadable
-from .conversation import reasoning_of
 from .format import StepRecord, Trajectory, replies_of
-from .proposals import calls_in
+from .proposals import answered_calls
+from .rebuild import Rebuilder
+
+_METRICS = {"input_tokens": "total_prompt_tokens", "output_tokens": "total_completion_tokens", "cost": "total_cost_usd"}
 
 
-def atif_of(episode: Trajectory, extra: dict[str, Any], strip_reasoning: bool) -> dict[str, Any]:
+def atif_of(
+    episode: Trajectory, extra: dict[str, Any], strip_reasoning: bool, rebuilder: Rebuilder, folder: Path | None
+) -> dict[str, Any]:
+    """ATIF refers to pictures by their paths, so they are there only if there is a `folder` to write them to."""
     provenance = episode["provenance"]
+    writer = _Writer(episode["options"].get("open_reasoning"), strip_reasoning, folder)
     system_prompt = provenance.get("system_prompt")
     steps: list[dict[str, Any]] = [{"source": "system", "message": system_prompt}] if system_prompt else []
-    steps.append({"source": "user", "message": episode["prompt"]})
-    steps += [_agent_step(step, number, strip_reasoning) for number, step in enumerate(episode["steps"], 1)]
+    attached = rebuilder.reset_to(episode).task.public.attachments if folder and episode.get("attachments") else ()
+    steps.append({"source": "user", "message": writer.content(episode["prompt"], encoded(attached))})
+    steps += [writer.agent_step(step, number) for number, step in enumerate(episode["steps"], 1)]
     version = provenance.get("versions", {}).get("assaygym", "unknown")
+    agent: dict[str, Any] = {"name": "assaygym", "version": version, "model_name": provenance.get("policy", "unknown")}
+    if "tools" in episode:
+        agent["tool_definitions"] = episode["tools"]
+    metrics = {_METRICS[name]: value for name, value in provenance.get("usage", {}).items() if name in _METRICS}
     return {
         "schema_version": "ATIF-v1.7",
-        "agent": {"name": "assaygym", "version": version, "model_name": provenance.get("policy", "unknown")},
+        "agent": agent,
         "steps": [{"step_id": number, **step} for number, step in enumerate(steps, 1)],
+        "final_metrics": {**metrics, "total_steps": len(steps)},
         "extra": extra,
     }
 
 
-def _agent_step(step: StepRecord, number: int, strip_reasoning: bool) -> dict[str, Any]:
-    action, replies = step["action"], list(replies_of(step))
-    message = visible_text(action) if strip_reasoning else content_text(action)
-    record: dict[str, Any] = {"source": "agent", "message": message}
-    if reasoning_of(action) and not strip_reasoning:
-        record["reasoning_content"] = reasoning_of(action)
+@dataclass(frozen=True)
+class _Writer:
+    open_reasoning: str | None
+    strip_reasoning: bool
+    folder: Path | None
 
-    calls = calls_in(step)
-    if not calls and replies and replies[0].get("name") == "python" and (blocks := python_blocks(visible_text(action))):
-        calls = [ToolCall("python", {"code": ([block for block in blocks if block.certain] or blocks)[-1].code})]
-    results = [{"content": reply["content"]} for reply in replies]
-    for position, (call, result) in enumerate(zip(calls, results, strict=False), 1):
-        result["source_call_id"] = f"call_{number}_{position}"
-        entry = {
-            "tool_call_id": result["source_call_id"],
-            "function_name": call.name,
-            "arguments": {name: loadable(value) for name, value in (call.arguments or {}).items()},
-        }
-        record.setdefault("tool_calls", []).append(entry)
-    return record | ({"observation": {"results": results}} if results else {})
+    def agent_step(self, step: StepRecord, number: int) -> dict[str, Any]:
+        record: dict[str, Any] = {"source": "agent", "message": visible_text(step["action"], self.open_reasoning)}
+        if not self.strip_reasoning and (reasoning := all_reasoning(step["action"], self.open_reasoning)):
+            record["reasoning_content"] = reasoning
+        results = [{"content": self.content(reply["content"], reply.get("pictures", []))} for reply in replies_of(step)]
+        for position, (call, result) in enumerate(zip(answered_calls(step), results, strict=False), 1):
+            result["source_call_id"] = f"call_{number}_{position}"
+            arguments = dict(call.arguments or {})
+            if not self.folder:  # JSON Lines is loaded by `datasets`
+                arguments = {name: loadable(value) for name, value in arguments.items()}
+            entry = {"tool_call_id": result["source_call_id"], "function_name": call.name, "arguments": arguments}
+            record.setdefault("tool_calls", []).append(entry)
+        return record | ({"observation": {"results": results}} if results else {})
+
+    def content(self, text: str, attachments: Sequence[Mapping[str, str]]) -> Any:
+        parts: list[dict[str, Any]] = []
+        for item in attachments:
+            if self.folder and item["media_type"] in ("image/png", "image/jpeg"):
+                data = base64.b64decode(item["data"])
+                path = f"images/{hashlib.sha256(data).hexdigest()[:16]}.{item['media_type'].removeprefix('image/')}"
+                (self.folder / "images").mkdir(parents=True, exist_ok=True)
+                (self.folder / path).write_bytes(data)
+                parts.append({"type": "image", "source": {"media_type": item["media_type"], "path": path}})
+        return [{"type": "text", "text": text}, *parts] if parts else text

@@ -4,12 +4,15 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from ..envs.replies import Action, ToolCall, content_text, reasoning_of, visible_text
+from ..envs.call_forms import ToolCall
+from ..envs.replies import Action, all_reasoning, visible_text
 from .columns import loadable
 from .format import Message, Trajectory, VerdictRecord, replies_of
 from .proposals import calls_in
 
 Turn = list[Message]
+#: In place of a key for reasoning: it stays in the content, between `<think>` and `</think>`.
+INLINE = "inline"
 
 
 @dataclass(frozen=True)
@@ -28,18 +31,19 @@ class Conversation:
         """What the assistant said in each turn, without the calls' ids, which differ by chance."""
         said = [turn[0] for turn in self.turns]
         return [
-            [item["content"], *(json.dumps(call["function"]) for call in item.get("tool_calls", []))] for item in said
+            {**item, "tool_calls": [json.dumps(call["function"]) for call in item.get("tool_calls", [])]}
+            for item in said
         ]
 
 
-def conversation_of(episode: Trajectory, strip_reasoning: bool) -> Conversation:
-    """Every message has text for its content, and the last is the assistant's."""
+def conversation_of(episode: Trajectory, reasoning_key: str | None) -> Conversation:
+    """The last message is the assistant's. Reasoning goes under `reasoning_key`, or with None is left out."""
     system_prompt = episode["provenance"].get("system_prompt")
     prompt = [{"role": "system", "content": system_prompt}] if system_prompt else []
     turns = []
     for step in episode["steps"]:
         action = step["action"]
-        said: Message = {"role": "assistant", "content": visible_text(action) if strip_reasoning else _full(action)}
+        said = _said(action, episode["options"].get("open_reasoning"), reasoning_key)
         if isinstance(action, dict) and isinstance(action.get("tool_calls"), list) and action["tool_calls"]:
             said["tool_calls"] = [_call(call) for call in calls_in(step)]
         turns.append([said, *(_reply(reply) for reply in replies_of(step))])
@@ -48,9 +52,13 @@ def conversation_of(episode: Trajectory, strip_reasoning: bool) -> Conversation:
     return Conversation([*prompt, {"role": "user", "content": episode["prompt"]}], turns, verdict)
 
 
-def _full(action: Action) -> str:
-    reasoning = reasoning_of(action)
-    return f"<think>{reasoning}</think>" * bool(reasoning) + content_text(action)
+def _said(action: Action, open_reasoning: str | None, reasoning_key: str | None) -> Message:
+    text, reasoning = visible_text(action, open_reasoning), all_reasoning(action, open_reasoning)
+    if not reasoning or reasoning_key is None:
+        return {"role": "assistant", "content": text}
+    if reasoning_key == INLINE:
+        return {"role": "assistant", "content": f"<think>{reasoning}</think>{text}"}
+    return {"role": "assistant", "content": text.lstrip("\n"), reasoning_key: reasoning}
 
 
 def _call(call: ToolCall) -> dict[str, Any]:

@@ -13,14 +13,14 @@ def pass_at(k: int, samples: int, successes: int) -> float:
     return 1 - math.comb(samples - successes, k) / math.comb(samples, k)
 
 
-def cluster_interval(clusters: Sequence[tuple[int, int, int]]) -> tuple[float, float] | None:
-    """A 95% percentile bootstrap interval of the success rate, resampling whole clusters. One cluster gives none.
+def cluster_interval(clusters: Sequence[tuple[int, float, int]]) -> tuple[float, float] | None:
+    """A 95% percentile bootstrap interval of a mean, resampling whole clusters. One cluster gives none.
 
-    Each entry is (episodes, successes, how many clusters have those two counts).
+    Each entry is (episodes, their successes or total score, how many clusters have those two figures).
     """
-    episodes, successes, alike = np.array(clusters, dtype=np.int64).reshape(-1, 3).T
+    episodes, successes, alike = np.array(clusters, dtype=float).reshape(-1, 3).T
     if alike.sum() < 2:
         return None
-    drawn = np.random.default_rng(0).multinomial(alike.sum(), alike / alike.sum(), size=RESAMPLES)
+    drawn = np.random.default_rng(0).multinomial(int(alike.sum()), alike / alike.sum(), size=RESAMPLES)
     low, high = np.quantile((drawn @ successes) / (drawn @ episodes), [0.025, 0.975])
     return float(low), float(high)

@@ -16,7 +16,7 @@ from . import store
 from .atif import atif_of
 from .columns import Shapes
 from .conversation import Conversation, conversation_of
-from .format import Message, Trajectory, is_scored
+from .format import Message, Trajectory, has_attachments, is_scored
 from .output import refuse_to_overwrite, replacing, require_json_lines
 from .pairs import Pair, pairs_of
 from .rebuild import Rebuilder
@@ -43,6 +43,7 @@ def export(
     *,
     max_pairs: int | None = None,
     strip_reasoning: bool = False,
+    reasoning_key: str = "reasoning_content",
     allow_held_out: bool = False,
     salt: str | None = None,
     source: store.PathLike | None = None,
@@ -50,26 +51,32 @@ def export(
 ) -> Exported:
     """Writes JSON Lines; for "atif", an `out` without a suffix becomes a folder with a file for each episode.
 
-    `max_pairs` caps the pairs of each task. Pairs may rebuild a task, which needs its `salt` or `source`.
+    `max_pairs` caps the pairs of each task. Pairs may rebuild a task, which needs its `salt` or `source`. Chat
+    templates look for reasoning under a key of their own: `reasoning_key` names it, or is "inline" for `<think>` tags.
     """
     require_choice("format", format, FORMATS)
     if max_pairs is not None and max_pairs < 1:
         raise ValueError(f"max_pairs must be at least 1, not {max_pairs}")
+    if not reasoning_key or reasoning_key in ("role", "content", "tool_calls"):
+        raise ValueError(
+            f"reasoning cannot go under the key {reasoning_key!r}; try reasoning_content, thinking or inline"
+        )
+    key, rebuilder = None if strip_reasoning else reasoning_key, Rebuilder(salt, source)
     out, paths, result = Path(out), store.listed(paths), Exported()
     require_json_lines(out)
     refuse_to_overwrite(out, force, inputs=paths)
+    folder = out if format == "atif" and not out.suffix else None
     tables = ("CREATE TABLE episodes (task, identity UNIQUE, line)", "CREATE TABLE rows (identity UNIQUE, leads, line)")
     with spool(*tables) as database:
         episodes = _eligible(paths, format, allow_held_out, result)
         if format in ("dpo", "reward"):
-            rebuilder = Rebuilder(salt, source)
-            groups = _by_task(database, episodes, strip_reasoning, result)
-            pairs = (
-                pair for group in groups for pair in islice(pairs_of(group, rebuilder, strip_reasoning), max_pairs)
-            )
+            groups = _by_task(database, episodes, key, result)
+            pairs = (pair for group in groups for pair in islice(pairs_of(group, rebuilder, key), max_pairs))
             rows = _pair_rows(pairs, result)
+        elif format == "atif":
+            rows = (_atif_row(episode, key, rebuilder, folder) for episode in episodes)
         else:
-            rows = (_episode_row(episode, format, strip_reasoning) for episode in episodes)
+            rows = (_episode_row(episode, format, key) for episode in episodes)
         shapes = Shapes()
         for identity, row in rows:
             # Arrow refuses lone surrogates.
@@ -80,10 +87,10 @@ def export(
             result.left_out.update(["duplicate"] * (not added))
         if not result.rows:
             reasons = "".join(f"; {count} left out as {reason}" for reason, count in result.left_out.items())
-            need = "a task with both a success and a failure, or a named mistake" if format in ("dpo", "reward") else ""
+            need = "a task with a better and a worse episode, or a named mistake" if format in ("dpo", "reward") else ""
             raise ValueError(f"there is nothing to export as {format}{f', which needs {need}' * bool(need)}{reasons}")
         queries = (database.execute("SELECT line FROM rows WHERE leads = ?", (leads,)) for leads in (1, 0))
-        _write((line for query in queries for (line,) in query), out, as_folder=format == "atif" and not out.suffix)
+        _write((line for query in queries for (line,) in query), out, as_folder=folder is not None)
     return result
 
 
@@ -97,7 +104,9 @@ def _eligible(paths: list[Path], format: str, allow_held_out: bool, result: Expo
             )
         if not is_scored(episode):
             result.left_out["unscored"] += 1
-        elif episode.get("attachments") and format != "atif":
+        elif episode["provenance"].get("privileged"):
+            result.left_out["privileged"] += 1
+        elif has_attachments(episode) and format != "atif":
             result.left_out["needing a picture or PDF"] += 1
         elif format == "sft" and not episode.get("regraded", episode["verdict"])["success"]:
             result.left_out["failed"] += 1
@@ -106,10 +115,10 @@ def _eligible(paths: list[Path], format: str, allow_held_out: bool, result: Expo
 
 
 def _by_task(
-    database: sqlite3.Connection, episodes: Iterable[Trajectory], strip_reasoning: bool, result: Exported
+    database: sqlite3.Connection, episodes: Iterable[Trajectory], reasoning_key: str | None, result: Exported
 ) -> Iterator[list[Trajectory]]:
     for episode in episodes:
-        conversation, provenance = conversation_of(episode, strip_reasoning), episode["provenance"]
+        conversation, provenance = conversation_of(episode, reasoning_key), episode["provenance"]
         task = episode["task_id"] + digest_of(episode["digest"], episode["options"], conversation.prompt)
         identity = digest_of(task, provenance.get("policy"), conversation.spoken())
         insert = "INSERT OR IGNORE INTO episodes VALUES (?, ?, ?)"
@@ -120,16 +129,25 @@ def _by_task(
         yield [json.loads(line) for _, line in group]
 
 
-def _episode_row(episode: Trajectory, format: str, strip_reasoning: bool) -> tuple[str, Row]:
-    conversation = conversation_of(episode, strip_reasoning)
-    identity = digest_of(episode["digest"], conversation.prompt, conversation.spoken())
-    labels = _labels(episode) | _scores(conversation, "")
-    if format == "atif":
-        return identity, atif_of(episode, labels | {"reward": episode["steps"][-1]["reward"]}, strip_reasoning)
+def _episode_row(episode: Trajectory, format: str, reasoning_key: str | None) -> tuple[str, Row]:
+    conversation = conversation_of(episode, reasoning_key)
+    identity, labels = _identity(episode, conversation), _labels(episode) | _scores(conversation, "")
     if format == "sft":
         return identity, {"messages": conversation.prompt + conversation.from_turn(0), **_tools(episode), **labels}
     columns = {"prompt": conversation.prompt, "completion": conversation.from_turn(0)}
     return identity, {**columns, "label": conversation.verdict["success"], **_tools(episode), **labels}
+
+
+def _atif_row(
+    episode: Trajectory, reasoning_key: str | None, rebuilder: Rebuilder, folder: Path | None
+) -> tuple[str, Row]:
+    conversation = conversation_of(episode, reasoning_key)
+    extra = _labels(episode) | _scores(conversation, "") | {"reward": episode["steps"][-1]["reward"]}
+    return _identity(episode, conversation), atif_of(episode, extra, reasoning_key is None, rebuilder, folder)
+
+
+def _identity(episode: Trajectory, conversation: Conversation) -> str:
+    return digest_of(episode["digest"], conversation.prompt, conversation.spoken())
 
 
 def _pair_rows(pairs: Iterable[Pair], result: Exported) -> Iterator[tuple[str, Row]]:

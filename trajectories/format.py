@@ -8,10 +8,13 @@ from pydantic import TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
 from ..envs.driver import Usage as Usage
-from ..graders import Outcome
+from ..graders import Outcome, Verdict
+from ..graders.json_objects import is_finite
 from ..graders.verdict import UNSCORED
+from ..tasks.task_id import TaskId
 
 FORMAT_VERSION = 1
+_MOST_USAGE = 1e12
 
 Message = dict[str, Any]
 
@@ -23,6 +26,7 @@ class ReplyRecord(TypedDict):
     name: NotRequired[str]
     tool_call_id: NotRequired[str]
     content: NotRequired[str]
+    pictures: NotRequired[list[dict[str, str]]]  # each with `name`, `media_type` and base64 `data`
 
 
 class StepRecord(TypedDict):
@@ -44,6 +48,7 @@ class VerdictRecord(TypedDict):
 class Provenance(TypedDict, total=False):
     policy: str
     authored: bool  # a solution or a named mistake, not a model's work
+    privileged: bool  # it submits a witness, which was built with private knowledge
     mistake: str
     explanation: str
     sample: int
@@ -76,6 +81,8 @@ class Trajectory(TaskRecord):
     unit: str
     tags: dict[str, str]
     aborted: NotRequired[bool]  # the last step was not played: the episode was ended from outside
+    cut_short: NotRequired[bool]  # a wrapper's step limit ended it after the last step
+    marks: NotRequired[dict[str, float]]  # where the task is scored between a baseline, par and a limit
     tools: NotRequired[list[dict[str, Any]]]  # under the native protocol
     attachments: NotRequired[list[str]]
     regraded: NotRequired[VerdictRecord]
@@ -96,6 +103,7 @@ def validated(line: object) -> Trajectory:
     _validate(_TRAJECTORY, line)
     if not line["steps"]:
         raise ValueError("steps: an episode has at least one")
+    _check_values(line)  # type: ignore[arg-type]
     return line  # type: ignore[return-value]
 
 
@@ -105,6 +113,7 @@ def as_provenance(given: Mapping[str, Any]) -> Provenance:
     text = json.dumps(present, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value))
     provenance: Provenance = json.loads(text, parse_constant=str)
     _validate(_PROVENANCE, provenance)
+    _check_usage(provenance)
     return provenance
 
 
@@ -116,8 +125,41 @@ def _validate(adapter: TypeAdapter[Any], value: object) -> None:
         raise ValueError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
 
 
+def _check_values(episode: Trajectory) -> None:
+    """Refuses what has the right types, but what no episode could have given."""
+    TaskId.parse(episode["task_id"])
+    for name, verdict in [("verdict", episode["verdict"]), ("regraded", episode.get("regraded"))]:
+        if verdict is None:
+            continue
+        if verdict["success"] != (verdict["outcome"] == "success"):
+            raise ValueError(f"{name}: success is {verdict['success']}, but the outcome is {verdict['outcome']}")
+        try:
+            Verdict(verdict["outcome"], verdict["score"])
+        except ValueError as error:
+            raise ValueError(f"{name}: {error!s:.200}") from None
+        if not is_finite(verdict["checks"]):
+            raise ValueError(f"{name}.checks: each must be a finite number")
+    for number, step in enumerate(episode["steps"]):
+        if not 0 <= (step["reward"] or 0) <= 1:
+            raise ValueError(f"steps.{number}.reward: it must lie in 0..1, or be null")
+    _check_usage(episode["provenance"])
+
+
+def _check_usage(provenance: Provenance) -> None:
+    usage: Mapping[str, Any] = provenance.get("usage", {})
+    for name in Usage.__annotations__:
+        if not 0 <= usage.get(name, 0) <= _MOST_USAGE:
+            raise ValueError(f"usage.{name}: it must lie between 0 and {_MOST_USAGE:g}")
+
+
 def is_scored(episode: Trajectory) -> bool:
     return episode["verdict"]["outcome"] not in UNSCORED
+
+
+def has_attachments(episode: Trajectory) -> bool:
+    """Whether the model was shown a picture or a PDF, in the prompt or by a tool."""
+    shown = (reply for step in episode["steps"] for reply in step.get("replies", []) if reply.get("pictures"))
+    return bool(episode.get("attachments") or any(shown))
 
 
 def replies_of(step: StepRecord) -> Iterator[Message]:

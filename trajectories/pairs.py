@@ -1,15 +1,23 @@
-"""Preference pairs from the episodes of one task under one set of options. Chosen succeeded; rejected failed."""
+"""Preference pairs from the episodes of one task under one set of options.
+
+The chosen side succeeded and the rejected one failed or, where the task has marks, the chosen side scored more.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, cycle, islice, zip_longest
 
+from ..envs.driver import play_expert
 from ..envs.replies import fenced
+from ..tasks import catalogue
 from .conversation import Conversation, conversation_of
-from .format import Trajectory
+from .format import Trajectory, VerdictRecord
 from .proposals import first_proposal, graded_in_full, submitted_program
 from .rebuild import Rebuilder
 from .record import trajectory_of
+
+#: Scores that lie closer than this show no preference.
+LEAST_GAP = 0.01
 
 
 @dataclass(frozen=True)
@@ -23,9 +31,9 @@ class Pair:
     turn: int
 
 
-def pairs_of(episodes: Sequence[Trajectory], rebuilder: Rebuilder, strip_reasoning: bool) -> Iterator[Pair]:
+def pairs_of(episodes: Sequence[Trajectory], rebuilder: Rebuilder, reasoning_key: str | None) -> Iterator[Pair]:
     """The kinds take turns, so that a cap keeps some of each."""
-    played = [(episode, conversation_of(episode, strip_reasoning)) for episode in episodes]
+    played = [(episode, conversation_of(episode, reasoning_key)) for episode in episodes]
     authored = [item for item in played if item[0]["provenance"].get("authored")]
     observed = [item for item in played if not item[0]["provenance"].get("authored")]
     kinds = (_samples(observed), _mistakes(authored, rebuilder), _repairs(observed, rebuilder))
@@ -35,41 +43,54 @@ def pairs_of(episodes: Sequence[Trajectory], rebuilder: Rebuilder, strip_reasoni
 _Played = Sequence[tuple[Trajectory, Conversation]]
 
 
+def _merit(episode: Trajectory, verdict: VerdictRecord) -> float:
+    return verdict["score"] if "marks" in episode else float(verdict["success"])
+
+
 def _samples(played: _Played) -> Iterator[Pair | None]:
-    """Each of a model's episodes is in at least one pair, and there are no more pairs than episodes."""
-    by_model: dict[str, tuple[list[Conversation], list[tuple[Trajectory, Conversation]]]] = {}
+    """A model's episodes above the middle of their range meet those below it, each at least once if the gap allows."""
+    by_model: dict[str, list[tuple[float, Trajectory, Conversation]]] = {}
     for episode, conversation in played:
-        right, wrong = by_model.setdefault(episode["provenance"].get("policy", ""), ([], []))
-        if conversation.verdict["success"]:
-            right.append(conversation)
-        else:
-            wrong.append((episode, conversation))
-    for right, wrong in by_model.values():
-        for chosen, (episode, rejected) in islice(zip(cycle(right), cycle(wrong)), max(len(right), len(wrong))):
-            yield _split("samples", episode, chosen, rejected)
+        rated = (_merit(episode, conversation.verdict), episode, conversation)
+        by_model.setdefault(episode["provenance"].get("policy", ""), []).append(rated)
+    for group in by_model.values():
+        group.sort(key=lambda rated: -rated[0])
+        middle = (group[0][0] + group[-1][0]) / 2
+        better, worse = [item for item in group if item[0] > middle], [item for item in group if item[0] <= middle]
+        for high, low in islice(zip(cycle(better), cycle(worse)), max(len(better), len(worse))):
+            if high[0] - low[0] >= LEAST_GAP:
+                yield _split("samples", low[1], high[2], low[2])
 
 
 def _mistakes(played: _Played, rebuilder: Rebuilder) -> Iterator[Pair | None]:
-    wrong = [item for item in played if not item[1].verdict["success"]]
-    right = [conversation for _, conversation in played if conversation.verdict["success"]]
+    """The chosen side is the solution or, where that is privileged, the expert. It is played if the files lack it."""
+    wrong = [
+        item for item in played if not item[1].verdict["success"] and item[0]["provenance"].get("policy") != "expert"
+    ]
+    right = [conversation for episode, conversation in played if (episode, conversation) not in wrong]
     if wrong and not right:
         env = rebuilder.reset_to(wrong[0][0])
-        for action in env.solution():
-            env.step(action)
-        solved = conversation_of(trajectory_of(env, wrong[0][0]["provenance"]), strip_reasoning=False)
-        right = [solved] * solved.verdict["success"]
+        if not env.task.public.marks:
+            for action in env.solution():
+                env.step(action)
+        elif catalogue.family(env.episode.built.id.family).expert:
+            play_expert(env)
+        if env.episode.verdict:
+            right.append(conversation_of(trajectory_of(env, wrong[0][0]["provenance"]), None))
     for episode, rejected in wrong if right else []:
-        yield _split("mistake", episode, right[0], rejected)
+        if _merit(episode, right[0].verdict) - _merit(episode, rejected.verdict) >= LEAST_GAP:
+            yield _split("mistake", episode, right[0], rejected)
 
 
 def _repairs(played: _Played, rebuilder: Rebuilder) -> Iterator[Pair]:
     """Both programs stand as plain submissions where the first was proposed, so that only the code differs."""
     for episode, conversation in played:
         proposal, final = first_proposal(episode), submitted_program(episode)
-        if not (conversation.verdict["success"] and proposal and final):
+        merit = _merit(episode, conversation.verdict)
+        if not (merit and proposal and final):
             continue
         verdict = graded_in_full(proposal, episode, rebuilder)
-        if verdict and not verdict["success"]:
+        if verdict and merit - _merit(episode, verdict) >= LEAST_GAP:
             rejected = replace(_submitting(conversation, proposal.step, proposal.code), verdict=verdict)
             yield Pair("repair", episode, _submitting(conversation, proposal.step, final), rejected, proposal.step)
 

@@ -2,17 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
-from ..envs.replies import ToolCall, python_blocks, tagged_call, tool_calls, visible_text
+from ..envs.call_forms import ToolCall, unmarked_calls
+from ..envs.driver import take_turn
+from ..envs.replies import block_to_run, python_blocks, tagged_call, tool_calls, visible_text
+from ..graders.verdict import UNSCORED
 from ..sandbox import Limits
 from .format import StepRecord, Trajectory, VerdictRecord
-from .rebuild import Rebuilder
+from .rebuild import Rebuilder, play_task_calls
 from .record import verdict_record
 
 
 @dataclass(frozen=True)
 class Proposal:
     step: int
+    tool: str
     code: str
 
 
@@ -22,32 +27,46 @@ def calls_in(step: StepRecord) -> list[ToolCall]:
     return tool_calls(action, visible_text(action), Limits().calls_per_turn + 1)
 
 
+def answered_calls(step: StepRecord) -> list[ToolCall]:
+    """The calls that a step's replies answer, also where the step only implied one, as by a fenced program."""
+    names, text = [reply.get("name") for reply in step.get("replies", [])], visible_text(step["action"])
+    if (calls := calls_in(step)) or not any(names):
+        return calls
+    if names == ["python"] and (block := block_to_run(python_blocks(text))):
+        return [ToolCall("python", {"code": block.code})]
+    return list(islice(unmarked_calls(text, lambda value: False), len(names)))
+
+
 def first_proposal(episode: Trajectory) -> Proposal | None:
-    """The first program sent to `test`, in an episode that went on to other turns."""
-    return next((found for found in _sent_to("test", episode) if found.step < len(episode["steps"]) - 1), None)
+    """The first program sent to one of the task's own tools, in an episode that went on to other turns."""
+    earlier = (found for found in _programs(episode) if found.step < len(episode["steps"]) - 1)
+    return next((found for found in earlier if found.tool not in ("python", "submit")), None)
 
 
 def submitted_program(episode: Trajectory) -> str | None:
     """The program of the last step, if that holds just one."""
     last = len(episode["steps"]) - 1
-    programs = [found.code for found in _sent_to("submit", episode) if found.step == last]
+    programs = [found.code for found in _programs(episode) if (found.step, found.tool) == (last, "submit")]
     programs = programs or [block.code for block in python_blocks(visible_text(episode["steps"][last]["action"]))]
     return programs[0] if len(programs) == 1 else None
 
 
 def graded_in_full(proposal: Proposal, episode: Trajectory, rebuilder: Rebuilder) -> VerdictRecord | None:
-    """The verdict that the proposal would have had as the submission; None where the task has no `test`."""
+    """The verdict that the proposal would have had as the submission; None unless its tool tries submissions."""
     if proposal.code.strip() == (submitted_program(episode) or "").strip():
         return episode.get("regraded", episode["verdict"])
     env = rebuilder.reset_to(episode)
-    if "test" in env.episode.rules.tools:
-        env.step(tagged_call("submit", {"code": proposal.code}))
-    return verdict_record(env.episode.verdict) if env.episode.verdict else None
+    tool = env.episode.rules.tools.get(proposal.tool)
+    if tool and tool.tries_submission:
+        play_task_calls(env, episode["steps"][: proposal.step])
+        take_turn(env, tagged_call("submit", {"code": proposal.code}))
+    verdict = env.episode.verdict
+    return verdict_record(verdict) if verdict and verdict.outcome not in UNSCORED else None
 
 
-def _sent_to(tool: str, episode: Trajectory) -> Iterator[Proposal]:
+def _programs(episode: Trajectory) -> Iterator[Proposal]:
     for index, step in enumerate(episode["steps"]):
-        if any(reply.get("name") == tool for reply in step.get("replies", [])):
-            for call in calls_in(step):
-                if call.name == tool and call.arguments and isinstance(code := call.arguments.get("code"), str):
-                    yield Proposal(index, code)
+        answered = {reply.get("name") for reply in step.get("replies", [])}
+        for call in answered_calls(step) if answered else []:
+            if call.name in answered and call.arguments and isinstance(code := call.arguments.get("code"), str):
+                yield Proposal(index, call.name, code)

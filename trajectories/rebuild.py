@@ -1,12 +1,13 @@
 """Rebuilds the env and the task of a recorded episode."""
 
 import json
+from collections.abc import Iterable
 from functools import lru_cache
 
 from ..envs.env import AssayEnv
 from ..envs.registration import make
 from ..sandbox import Tier
-from .format import TaskRecord
+from .format import StepRecord, TaskRecord
 from .record import salt_fingerprint
 from .store import PathLike
 
@@ -39,3 +40,10 @@ class Rebuilder:
     def _make(self, env_id: str, options: str, salted: bool, sourced: bool) -> AssayEnv:
         private = {"salt": self._salt if salted else None, "source": self._source if sourced else None}
         return make(env_id, **{**json.loads(options), **private, "sandbox": self._tier})
+
+
+def play_task_calls(env: AssayEnv, steps: Iterable[StepRecord]) -> None:
+    """Plays recorded steps as far as the referee can tell: every call but those of the `python` tool."""
+    for step in steps:
+        if env.episode.verdict is None:
+            env.episode.play(step["action"], run_python=False)

@@ -1,20 +1,23 @@
 """Turns finished episodes into trajectories, and wrappers that append each to a file."""
 
+import json
 import platform
 from collections.abc import Mapping
-from functools import cache
+from dataclasses import asdict
+from functools import cache, partial
 from importlib import metadata
-from typing import Any, cast
+from typing import Any, SupportsFloat, cast
 
 import gymnasium as gym
 from gymnasium.vector import VectorEnv, VectorWrapper
 
 from .. import sandbox
-from ..envs.env import AssayEnv, verdict_info
+from ..envs.env import AssayEnv, Info, encoded, verdict_info
 from ..envs.episode import Step
 from ..envs.vector import AssayVectorEnv
 from ..graders import Verdict
 from ..tasks.hashing import digest_of
+from ..tasks.task import Task
 from . import store
 from .format import (
     FORMAT_VERSION,
@@ -42,7 +45,15 @@ class RecordTrajectory(gym.Wrapper[str, Any, str, Any], gym.utils.RecordConstruc
             raise TypeError("RecordTrajectory wraps one assaygym env; for a vector env, use RecordVectorTrajectory")
         super().__init__(env)
         self.provenance = provenance
-        _record([env.unwrapped], path, self.provenance)
+        self._inner = env.unwrapped
+        _record([self._inner], path, self.provenance)
+
+    def step(self, action: Any) -> tuple[str, SupportsFloat, bool, bool, Info]:
+        """A wrapper's ending, such as that of `max_episode_steps`, is recorded as `turn_limit`."""
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        if (terminated or truncated) and self._inner.episode.verdict is None:
+            info |= self._inner.cut_short()[4]
+        return observation, reward, terminated, truncated, info
 
 
 class RecordVectorTrajectory(VectorWrapper):
@@ -54,6 +65,7 @@ class RecordVectorTrajectory(VectorWrapper):
         super().__init__(env)
         self.provenance = provenance
         _record(env.unwrapped.envs, path, self.provenance)
+        self.call, self.get_attr, self.set_attr = env.unwrapped.call, env.unwrapped.get_attr, env.unwrapped.set_attr
 
 
 def trajectory_of(env: AssayEnv, provenance: Mapping[str, Any]) -> Trajectory:
@@ -65,7 +77,7 @@ def trajectory_of(env: AssayEnv, provenance: Mapping[str, Any]) -> Trajectory:
         "format_version": FORMAT_VERSION,
         **task_record(env),
         "prompt": episode.prompt,
-        "steps": [_step_record(step) for step in episode.steps],
+        "steps": [step_record(step) for step in episode.steps],
         "verdict": verdict_record(episode.verdict),
         "provenance": cast(Provenance, {"policy": "unknown", **as_provenance(provenance), **machine}),
         "split": episode.built.split,
@@ -74,6 +86,12 @@ def trajectory_of(env: AssayEnv, provenance: Mapping[str, Any]) -> Trajectory:
     }
     if episode.aborted:
         trajectory["aborted"] = True
+    if episode.cut_short:
+        trajectory["cut_short"] = True
+    if marks := env.task.public.marks:
+        trajectory["marks"] = asdict(marks)
+        if episode.verdict.success and _is_witness(episode.submission or "", env.task):
+            trajectory["provenance"]["privileged"] = True
     if episode.rules.protocol == "native":
         trajectory["tools"] = episode.rules.tool_schemas()
     if attachments := env.task.public.attachments:
@@ -104,14 +122,24 @@ def salt_fingerprint(salt: str) -> str:
     return digest_of("salt", salt)[:16]
 
 
+def _is_witness(submission: str, task: Task) -> bool:
+    solution = task.private.solution()
+    witness = solution.program if task.public.program else json.dumps(solution.answer)
+    return (witness or "").strip() in submission
+
+
+def _append(path: store.PathLike, provenance: Mapping[str, Any], ended: AssayEnv) -> None:
+    store.append(path, trajectory_of(ended, provenance))
+
+
 def _record(envs: list[AssayEnv], path: store.PathLike, provenance: Mapping[str, Any]) -> None:
     as_provenance(provenance)  # a wrong label is refused now, and not by `step`
     target = store.prepare(path)
     for env in envs:
-        env.on_end.append(lambda ended: store.append(target, trajectory_of(ended, provenance)))
+        env.on_end.append(partial(_append, target, provenance))
 
 
-def _step_record(step: Step) -> StepRecord:
+def step_record(step: Step) -> StepRecord:
     record: StepRecord = {
         "action": step.action,
         "observation": step.observation,
@@ -122,6 +150,9 @@ def _step_record(step: Step) -> StepRecord:
     if step.replies:
         repeated = ("content", step.observation)
         replies = [dict(item for item in reply.items() if item != repeated) for reply in step.replies]
+        for reply, pictures in zip(replies, step.pictures, strict=False):
+            if pictures:
+                reply["pictures"] = encoded(pictures)
         record["replies"] = cast(list[ReplyRecord], replies)
     return record
 

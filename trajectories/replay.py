@@ -1,8 +1,7 @@
 """Plays recorded actions again, and says how the result differs from the record, if it does."""
 
-import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import Any, Literal
 
@@ -11,10 +10,11 @@ from ..envs.episode import Step
 from ..sandbox import Tier
 from ..tasks.requirements import require_choice
 from . import store
-from .format import Trajectory, replies_of
+from .comparison import text_difference, value_difference, without_time_left
+from .format import StepRecord, Trajectory, replies_of
 from .parallel import in_order
-from .rebuild import Rebuilder, TaskChanged
-from .record import verdict_record
+from .rebuild import Rebuilder, TaskChanged, play_task_calls
+from .record import step_record, verdict_record
 
 Mode = Literal["full", "verdicts", "regrade"]
 Status = Literal["match", "task_changed", "output_differs", "verdict_differs"]
@@ -29,13 +29,17 @@ MEANING: Mapping[Status, str] = {
 
 @dataclass(frozen=True)
 class Replayed:
-    """`difference` is the first one that bears on the status. A failure that is reproduced is a match."""
+    """`difference` is the first one that bears on the status. A failure that is reproduced is a match.
+
+    `last_digits_differ` marks a match in which a printed float is not quite the same, as happens on another CPU.
+    """
 
     place: str
     task_id: str
     status: Status
     difference: str = ""
     episode: Trajectory | None = field(default=None, repr=False, compare=False)
+    last_digits_differ: bool = False
 
     @property
     def matches(self) -> bool:
@@ -51,9 +55,9 @@ def replay(
     sandbox: Tier = "auto",
     workers: int | None = None,
 ) -> list[Replayed]:
-    """A result for each episode. "verdicts" compares rewards and endings only; "regrade" runs the submission only."""
+    """A result for each episode. "verdicts" compares rewards and endings only; "regrade" skips the `python` tool."""
     results = replaying(paths, mode, Rebuilder(salt, source, sandbox), workers)
-    return [Replayed(result.place, result.task_id, result.status, result.difference) for result in results]
+    return [replace(result, episode=None) for result in results]
 
 
 def replaying(paths: store.Paths, mode: Mode, rebuilder: Rebuilder, workers: int | None = None) -> Iterator[Replayed]:
@@ -71,18 +75,23 @@ def replaying(paths: store.Paths, mode: Mode, rebuilder: Rebuilder, workers: int
             raise ValueError(f"{place}: {error}") from error
         else:
             status, difference = _regrade(env, episode) if mode == "regrade" else _play(env, episode, mode)
-        return Replayed(place, episode["task_id"], status, difference, episode)
+            env.close()
+        nearly = mode == "full" and status == "match" and _only_nearly_equal(env, episode)
+        return Replayed(place, episode["task_id"], status, difference, episode, nearly)
 
     return in_order(one, store.located(paths), workers)
 
 
 def regraded(env: AssayEnv, episode: Trajectory) -> Step | None:
-    """Plays the last action alone, and notes the verdict as `regraded`. With no submission, the old verdict stands."""
+    """Plays every call again but those of the `python` tool, and notes the verdict as `regraded`.
+
+    The task's own tools may keep state that the grade depends on. With no submission, the old verdict stands.
+    """
     episode["regraded"] = episode["verdict"]
     if episode.get("aborted") and not episode["verdict"]["success"]:
         return None
-    env.step(episode["steps"][-1]["action"])
-    if env.episode.verdict:
+    play_task_calls(env, episode["steps"])
+    if env.episode.verdict and (env.episode.verdict.outcome != "turn_limit" or episode["steps"][-1]["truncated"]):
         episode["regraded"] = verdict_record(env.episode.verdict)
         return env.episode.steps[-1]
     if episode["verdict"]["outcome"] not in ("turn_limit", "resource_limit") or episode["verdict"]["score"]:
@@ -93,12 +102,12 @@ def regraded(env: AssayEnv, episode: Trajectory) -> Step | None:
 def _regrade(env: AssayEnv, episode: Trajectory) -> tuple[Status, str]:
     step, recorded_reward = regraded(env, episode), episode["steps"][-1]["reward"]
     difference = _first_difference("verdict", episode["verdict"], episode["regraded"])
-    difference = difference or _differs("the reward", recorded_reward or 0.0, step.reward if step else 0.0)
+    difference = difference or value_difference("the reward", recorded_reward or 0.0, step.reward if step else 0.0)
     return ("verdict_differs", difference) if difference else ("match", "")
 
 
 def _play(env: AssayEnv, episode: Trajectory, mode: Mode) -> tuple[Status, str]:
-    output = _text_difference("the prompt", episode["prompt"], env.episode.prompt)
+    output = text_difference("the prompt", episode["prompt"], env.episode.prompt)
     steps, verdict = episode["steps"], episode["verdict"]
     for number, recorded in enumerate(steps, 1):
         if env.episode.verdict:
@@ -107,10 +116,10 @@ def _play(env: AssayEnv, episode: Trajectory, mode: Mode) -> tuple[Status, str]:
             env.abort(verdict["outcome"], recorded["action"])
         else:
             env.step(recorded["action"])
+        if episode.get("cut_short") and number == len(steps) and not env.episode.verdict:
+            env.cut_short()
         played = env.episode.steps[-1]
-        output = output or _text_difference(f"step {number}'s observation", recorded["observation"], played.observation)
-        messages = {"messages": list(played.replies)} if "replies" in recorded else {}
-        output = output or _first_difference(f"step {number}", {"messages": list(replies_of(recorded))}, messages)[:400]
+        output = output or _output_difference(f"step {number}", recorded, step_record(played))
         ending = {"reward": played.reward, "terminated": played.terminated, "truncated": played.truncated}
         if difference := _first_difference(f"step {number}", recorded, ending):
             return "verdict_differs", "; before that, ".join(filter(None, [difference, output]))
@@ -121,26 +130,31 @@ def _play(env: AssayEnv, episode: Trajectory, mode: Mode) -> tuple[Status, str]:
     return ("output_differs", output) if output and mode == "full" else ("match", "")
 
 
+def _output_difference(where: str, recorded: StepRecord, played: StepRecord) -> str:
+    """A picture's bytes depend on the fonts and libraries at hand, so pictures are compared by name."""
+    difference = text_difference(f"{where}'s observation", recorded["observation"], played["observation"])
+    for old, new in zip_longest(replies_of(recorded), replies_of(played), fillvalue={"content": ""}):
+        if "replies" in recorded and not difference:
+            rest = [
+                {**reply, "content": "", "pictures": [p["name"] for p in reply.get("pictures", [])]}
+                for reply in (old, new)
+            ]
+            difference = text_difference(f"{where}'s message", old["content"], new["content"])
+            difference = difference or value_difference(f"{where}'s message", *rest)[:400]
+    return difference
+
+
+def _only_nearly_equal(env: AssayEnv, episode: Trajectory) -> bool:
+    pairs = zip(episode["steps"], env.episode.steps, strict=True)
+    return any(without_time_left(old["observation"]) != without_time_left(new.observation) for old, new in pairs)
+
+
 def _first_difference(where: str, recorded: Mapping[str, Any], replayed: Mapping[str, Any]) -> str:
     for name, value in replayed.items():
         if isinstance(value, dict):
             difference = _first_difference(name, recorded[name], dict.fromkeys(recorded[name]) | value)
         else:
-            difference = _differs(f"{where}: {name}", recorded.get(name), value)
+            difference = value_difference(f"{where}: {name}", recorded.get(name), value)
         if difference:
             return difference
     return ""
-
-
-def _differs(what: str, recorded: Any, replayed: Any) -> str:
-    numbers = isinstance(recorded, float) and isinstance(replayed, float)
-    same = math.isclose(recorded, replayed, abs_tol=1e-12) if numbers else recorded == replayed
-    return "" if same else f"{what} was recorded as {recorded!r} and is now {replayed!r}"
-
-
-def _text_difference(what: str, recorded: str, replayed: str) -> str:
-    if recorded == replayed:
-        return ""
-    column = next(index for index, (old, new) in enumerate(zip_longest(recorded, replayed)) if old != new)
-    line, around = recorded.count("\n", 0, column) + 1, slice(max(column - 30, 0), column + 50)
-    return _differs(f"{what}, at line {line},", recorded[around], replayed[around])

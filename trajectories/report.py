@@ -2,10 +2,12 @@
 
 import json
 import sqlite3
+import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from fnmatch import fnmatchcase
+from statistics import fmean
 from typing import Any
 
 from ..sandbox import Limits
@@ -21,7 +23,8 @@ from .spool import spool
 _ALWAYS = ("model", "level", "origin")
 _USUAL = {"reward": "success", "max_turns": None, "tools": True, "protocol": "text", **asdict(Limits())}
 _TABLE = """CREATE TABLE episodes (
-    row, arena, task, family, unit, outcome, success, score, regraded, first, input_tokens, output_tokens, cost
+    row, arena, task, family, unit, outcome, success, score, regraded, first, input_tokens, output_tokens, cost,
+    has_marks, slot
 )"""
 
 
@@ -60,6 +63,9 @@ class Scores:
     output_tokens: int | None
     cost: float | None
     matched: Matched | None
+    has_marks: bool = False  # some of its tasks are scored between marks, so the score says more than the successes
+    score_interval: tuple[float, float] | None = None
+    score_spread: float | None = None  # the mean standard deviation among the samples of one task
 
 
 def report(
@@ -79,9 +85,12 @@ def report(
     names = [name for name in ([by] if isinstance(by, str) else by) if name not in _ALWAYS]
     reader = _Reader(names, [exclude] if isinstance(exclude, str) else exclude, Rebuilder(salt, source), proposals)
     with spool(_TABLE) as database:
-        database.executemany(f"INSERT INTO episodes VALUES ({', '.join('?' * 13)})", reader.records(paths))
+        database.executemany(f"INSERT INTO episodes VALUES ({', '.join('?' * 15)})", reader.records(paths))
         database.execute("CREATE INDEX by_row ON episodes (row, task)")
         database.execute("CREATE INDEX by_arena ON episodes (arena, task)")
+        (doubled,) = database.execute("SELECT count(slot) - count(DISTINCT row || slot) FROM episodes").fetchone()
+        if doubled:
+            warnings.warn(f"{doubled} episodes repeat a sample of the same file, and are counted again", stacklevel=1)
         rivals = Counter(arena for _, arena in reader.rows.values())
         return [
             _scores(database, number, json.loads(group), settings, arena, rivals[arena])
@@ -99,7 +108,7 @@ class _Reader:
 
     def records(self, paths: store.Paths) -> Iterator[tuple[Any, ...]]:
         unused, labels = set(self._exclude), {"topic", "collection"}
-        for episode in store.read(paths):
+        for place, episode in store.located(paths):
             task_id = TaskId.parse(episode["task_id"])
             names = (episode["task_id"], task_id.key)
             if hits := {item for item in self._exclude if item in names or fnmatchcase(task_id.family, item)}:
@@ -107,7 +116,7 @@ class _Reader:
                 continue
             facts = _facts(episode, task_id)
             labels.update(facts)
-            yield self._record(episode, task_id, facts)
+            yield (*self._record(episode, task_id, facts), "marks" in episode, _slot(place, episode))
         if unused:
             raise ValueError(f"no episode is of {min(unused)!r}, which was to be excluded")
         if not self.rows:
@@ -129,7 +138,7 @@ class _Reader:
         return (row, arena, *identity, *scores, *map(usage.get, ("input_tokens", "output_tokens", "cost")))
 
     def _first_proposal(self, episode: Trajectory) -> bool | None:
-        """Whether the first program sent to `test`, or else the submitted one, passes in full."""
+        """Whether the first program sent to a tool that tries it, or else the submitted one, passes in full."""
         if not self._proposals:
             return None
         if proposal := first_proposal(episode):
@@ -137,6 +146,22 @@ class _Reader:
             return verdict["success"] if verdict else None
         submitted = episode["steps"][-1]["terminated"] and submitted_program(episode)
         return episode["verdict"]["success"] if submitted else None
+
+
+def _slot(place: str, episode: Trajectory) -> str | None:
+    """A scored episode's place in the schedule of a run, which fills each only once."""
+    provenance = episode["provenance"]
+    if "sample" not in provenance or not is_scored(episode):
+        return None
+    return ascii(
+        [
+            place.rpartition(":")[0],
+            episode["env_id"],
+            episode["task_id"],
+            provenance["sample"],
+            provenance.get("mistake"),
+        ]
+    )
 
 
 def _facts(episode: Trajectory, task_id: TaskId) -> dict[str, Any]:
@@ -190,6 +215,16 @@ def _scores(
     fewest, task_count = min((n for n, _, _ in tasks), default=0), sum(alike for _, _, alike in tasks)
     ks = sorted({2**power for power in range(fewest.bit_length())} | {fewest} - {0})
 
+    ((has_marks,),) = query("SELECT max(has_marks) FROM episodes WHERE row = :row")
+    score_interval = score_spread = None
+    if has_marks:
+        # Totals are rounded, so that a large run has few kinds of cluster.
+        each = f"SELECT count(*) AS n, round(total(score), 2) AS k FROM {scored_rows} GROUP BY {cluster}"
+        score_interval = cluster_interval(query(f"SELECT n, k, count(*) FROM ({each}) GROUP BY n, k"))
+        variance = "(avg(score * score) - avg(score) * avg(score)) * count(*) / (count(*) - 1)"
+        variances = query(f"SELECT {variance} FROM {scored_rows} GROUP BY task HAVING count(*) > 1")
+        score_spread = fmean(max(value, 0) ** 0.5 for (value,) in variances) if variances else None
+
     matched = None
     if rivals > 1:
         common = "SELECT task FROM episodes WHERE arena = :arena AND success IS NOT NULL GROUP BY task"
@@ -220,4 +255,7 @@ def _scores(
         output_tokens=output_tokens,
         cost=cost,
         matched=matched,
+        has_marks=bool(has_marks),
+        score_interval=score_interval,
+        score_spread=score_spread,
     )

@@ -36,7 +36,7 @@ def write_plot(rows: Sequence[Scores], path: Path) -> None:
             axes.scatter(cost, success_rate, s=70, marker="osD^vP"[index // 10 % 6])
             for index, (_, cost, success_rate) in enumerate(points)
         ]
-        axes.set(xlabel="Cost per episode", ylabel="Correct of scored", ylim=(-0.03, 1.03))
+        axes.set(xlabel="Cost per episode", ylabel="Correct of scored, or the score between marks", ylim=(-0.03, 1.03))
         axes.set_xlim(left=0)
         axes.grid(alpha=0.3)
         figure.legend(handles, [label for label, *_ in points], loc="outside lower left", fontsize=8, frameon=False)
@@ -47,8 +47,9 @@ def write_plot(rows: Sequence[Scores], path: Path) -> None:
 
 def _point(row: Scores) -> tuple[float | None, float | None]:
     if row.matched:
-        return row.matched.cost_per_episode, row.matched.success_rate
-    return None if row.cost is None else row.cost / row.scheduled, row.correct_of_scored
+        return row.matched.cost_per_episode, row.matched.mean_score if row.has_marks else row.matched.success_rate
+    cost = None if row.cost is None else row.cost / row.scheduled
+    return cost, row.mean_score if row.has_marks else row.correct_of_scored
 
 
 def _label(row: Scores) -> str:
@@ -60,6 +61,7 @@ def _label(row: Scores) -> str:
 def _flat(row: Scores) -> dict[str, Any]:
     values = asdict(row)
     low, high = values.pop("interval") or (None, None)
+    values["score_low"], values["score_high"] = values.pop("score_interval") or (None, None)
     nested = {"pass_at_": values.pop("pass_at"), "": values.pop("outcomes"), "matched_": values.pop("matched") or {}}
     flat = {**values.pop("group"), **values, "interval_low": low, "interval_high": high}
     return flat | {f"{prefix}{name}": value for prefix, inner in nested.items() for name, value in inner.items()}

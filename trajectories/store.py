@@ -7,7 +7,7 @@ import sys
 import warnings
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -41,26 +41,22 @@ def prepare(path: PathLike) -> Path:
 @contextmanager
 def reserved(path: PathLike) -> Iterator[Path]:
     """Keeps other runs from this file, since two that took up one schedule would play it twice."""
-    path = Path(path).absolute()
+    path = Path(path).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     marker = path.with_name(f".{path.name}.lock")
-    with marker.open("wb") as file:
+    with marker.open("wb") as file, ExitStack() as held:
         try:
-            _lock(file, wait=False)
+            held.enter_context(_locked(file, wait=False))
         except BlockingIOError:
             raise ValueError(f"another run is writing {path}; wait for it, or choose another file") from None
-        try:
-            yield path
-        finally:
-            with suppress(OSError):
-                marker.unlink()
+        held.callback(marker.unlink, missing_ok=True)
+        yield path
 
 
 def append(path: PathLike, episode: Trajectory) -> None:
     """Writes one whole line or, if the disk is full, raises OSError and leaves the file as it was."""
     line = json.dumps(episode).encode() + b"\n"
-    with open(path, "a+b", buffering=0) as file:
-        _lock(file)
+    with open(path, "a+b", buffering=0) as file, _locked(file):
         size = file.seek(0, os.SEEK_END)
         if size:
             file.seek(size - 1)
@@ -122,9 +118,16 @@ def _is_torn(text: str, error: Exception) -> bool:
     return error.msg.startswith("Unterminated") or (len(unread) <= len(r"\ud83e\uddea") and not unread.endswith("}"))
 
 
-def _lock(file: BinaryIO, *, wait: bool = True) -> None:
-    """Held until the file is closed, or its process dies."""
-    if sys.platform != "win32":
-        import fcntl
+@contextmanager
+def _locked(file: BinaryIO, *, wait: bool = True) -> Iterator[None]:
+    """Closing the file would not release the lock, because a process that was forked meanwhile shares it."""
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
 
-        fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+    fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+    try:
+        yield
+    finally:
+        fcntl.flock(file, fcntl.LOCK_UN)

@@ -13,14 +13,14 @@ from typing import Any
 import jinja2
 
 from ..envs.env import AssayEnv
-from ..envs.replies import content_text, python_blocks, visible_text
+from ..envs.replies import all_reasoning, python_blocks, visible_text
 from ..envs.selection import scheduled, select
 from ..sandbox import SandboxError
 from ..tasks.figures import png
+from ..tasks.hashing import digest_of
 from ..tasks.requirements import MissingExtra
 from ..tasks.task_id import TaskId
 from . import store
-from .conversation import reasoning_of
 from .format import StepRecord, Trajectory, replies_of
 from .output import refuse_to_overwrite, replacing
 from .proposals import calls_in
@@ -79,12 +79,18 @@ def view(
     gallery: dict[str, int] = {}
     rebuilder = Rebuilder(options.get("salt"), options.get("source"), options.get("sandbox", "auto"))
     entries = [_Entry(episode["task_id"], episode["prompt"], episode) for episode in episodes]
+    drawn: dict[str, list[int]] = {}
     for entry, episode in zip(entries if pictures else [], episodes, strict=False):
         try:
             rebuilt = rebuilder.reset_to(episode)
-            if rebuilt.task.private.render and rebuilt.task.public.program:
-                regraded(rebuilt, episode.copy())
-            entry.pictures = _pictures(rebuilt, gallery)
+            # Only the picture of a program's work, or of an answer between marks, shows what was submitted.
+            shows_work = rebuilt.task.private.render and (rebuilt.task.public.program or rebuilt.task.public.marks)
+            actions = [step["action"] for step in episode["steps"]] if shows_work else None
+            if (key := digest_of(episode["task_id"], episode["digest"], actions)) not in drawn:
+                if shows_work:
+                    regraded(rebuilt, episode.copy())
+                drawn[key] = _pictures(rebuilt, gallery)
+            entry.pictures = drawn[key]
         except (ValueError, MissingExtra, SandboxError) as error:
             entry.remark = f"No picture: {error}"
     for made, task_id in unplayed:
@@ -107,14 +113,15 @@ def _pictures(env: AssayEnv, gallery: dict[str, int]) -> list[int]:
 def _parts(step: StepRecord) -> Iterator[tuple[str, str, str]]:
     """A turn as (kind, title, text)."""
     action = step["action"]
-    whole, text, calls = content_text(action), visible_text(action), calls_in(step)
-    if reasoning := reasoning_of(action) + whole[: len(whole) - len(text)]:
+    text, calls = visible_text(action), calls_in(step)
+    if reasoning := all_reasoning(action):
         yield "reasoning", "reasoning", reasoning
     if calls and not any(call.fault for call in calls):
         yield "prose", "", text.partition("<tool_call>")[0]
         for call in calls:
-            for value in (call.arguments or {}).values():
-                yield "code", call.name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            code = (call.arguments or {}).get("code")
+            alone = isinstance(code, str) and len(call.arguments or {}) == 1
+            yield "code", call.name, str(code) if alone else json.dumps(call.arguments, ensure_ascii=False)
     else:
         position = 0
         for block in python_blocks(text):
@@ -126,6 +133,8 @@ def _parts(step: StepRecord) -> Iterator[tuple[str, str, str]]:
             yield "code", "unreadable calls", json.dumps(action["tool_calls"], ensure_ascii=False)
     for reply in list(replies_of(step)) or [{"content": step["observation"]}]:
         yield "output", f"{reply.get('name', '')} output".strip(), reply["content"]
+        for item in reply.get("pictures", []):
+            yield "picture", item["name"], f"data:{item['media_type']};base64,{item['data']}"
 
 
 def _page(entries: list[_Entry], images: list[str]) -> Iterator[str]:

@@ -140,12 +140,15 @@ def test_a_picture_reaches_the_server(hosted, server):
     [
         ([(429, {}), (503, {}), right], "success", 1.0, 3),
         ([(500, {})], "provider_error", None, 3),
-        ([""], "provider_error", None, 1),
+        ([""], "bad_format", 0.0, 1),
+        ([{"content": None, "reasoning_content": "Hm."}], "bad_format", 0.0, 1),
+        ([(403, {})], "provider_error", None, 1),
+        ([{"content": "x", "finish_reason": "server_interrupted"}], "provider_error", None, 1),
         ([(200, {"choices": []})], "provider_error", None, 1),
         ([(200, "<html>")], "provider_error", None, 1),
         ([{"content": "x", "finish_reason": "content_filter"}], "provider_error", None, 1),
         ([lambda: {"content": right(), "finish_reason": "length"}], "token_limit", 0.0, 1),
-        ([(400, {"error": {"code": "context_length_exceeded"}})], "token_limit", 0.0, 1),
+        ([(400, {"error": {"code": "context_length_exceeded"}})], "provider_error", None, 1),
         ([{"content": None, "refusal": "I will not."}], "bad_format", 0.0, 1),
     ],
 )

@@ -13,7 +13,7 @@ function show() {
   }
   document.getElementById("nothing").hidden = Boolean(current);
   document.querySelector("output").textContent = `${listed.length} of ${links.length}`;
-  for (const image of current ? articleOf(current).querySelectorAll("img") : []) {
+  for (const image of current ? articleOf(current).querySelectorAll("img[data-picture]") : []) {
     image.src = pictures[image.dataset.picture];
   }
   document.querySelector("main").scrollTop = 0;
