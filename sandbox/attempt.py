@@ -64,7 +64,8 @@ class Attempt:
             self._scratch = Scratch(workspace, stage, limits.scratch_mb << 20)
             self._scratch.fill()
         setup = Setup(
-            seconds=None if lasting else limits.seconds,
+            seconds=limits.episode_seconds if lasting else limits.seconds,
+            lasting=lasting,
             memory_bytes=limits.memory_mb << 20,
             scratch_bytes=limits.scratch_mb << 20,
             scratch=self._scratch.folder if self._scratch else "",

@@ -40,7 +40,9 @@ def _packages(libraries: Libraries) -> list[Path]:
         if not found[name]:
             wanted = "assaygym[cad]" if libraries == "cadquery" else name
             raise SandboxError(f"the sandbox needs {name}, which is not installed: pip install '{wanted}'")
-    return [path for paths in found.values() for path in paths]
+    # `importlib.metadata.version` reads these.
+    records = [path for name in IMPORTABLE[libraries] for path in found[name][0].parent.glob(f"{name}-*.dist-info")]
+    return [*records, *(path for paths in found.values() for path in paths)]
 
 
 def _hidden(standard: Path) -> list[str]:

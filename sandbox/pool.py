@@ -97,7 +97,7 @@ class Pool:
         site = self._current_site(check=True)
         try:
             with preflight.probe(site.workspace) as call:
-                preflight.judge(_outlast_losses(lambda: self.attempt(call, DEFAULT_LIMITS, tier)))
+                preflight.judge(_outlast_losses(lambda: self.attempt(call, preflight.LIMITS, tier)))
         except (Fault, OSError):
             if zygote := site.zygotes.pop((tier, "numpy"), None):
                 zygote.close()
@@ -108,7 +108,7 @@ class Pool:
         result = self._outlast_faults(attempt)
         if result.ending != "crash":
             return result
-        control = self._outlast_faults(lambda: self.attempt(preflight.control(libraries), DEFAULT_LIMITS, tier))
+        control = self._outlast_faults(lambda: self.attempt(preflight.control(libraries), preflight.LIMITS, tier))
         if not preflight.control_passed(control):
             raise SandboxError("The sandbox could not run the call: a program that is known to be good fails too")
         return self._outlast_faults(attempt)

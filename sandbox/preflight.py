@@ -5,10 +5,13 @@ import inspect
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from .call import Call, Files, Libraries, Result
+from .call import Call, Files, Libraries, Limits, Result
 from .janitor import remove_tree
 from .workspace import Workspace
 from .zygote import Fault
+
+#: Small, so that these calls fit under a host's own limits wherever the user's do.
+LIMITS = Limits(seconds=5, memory_mb=64, scratch_mb=1)
 
 _CONTROLS: dict[Libraries, str] = {
     "numpy": "import numpy; print(numpy.arange(4).sum())",
@@ -29,14 +32,15 @@ def _try_the_guards(canary: str, ours: str) -> None:
     """Runs in the sandbox. It touches only files that were made for it, and tries to read this one."""
     import colorsys  # noqa: F401 (not loaded yet, so it must be read from disk)
     import os
+    import posix  # `os` would translate a path in /tmp, and so spare the guards
     import socket
 
     with open("given.txt", "rb") as given, open(os.path.abspath("made.txt"), "wb") as made:
         made.write(given.read())
     forbidden: dict[str, Callable[[], object]] = {
-        "read an undeclared file": lambda: os.open(canary, os.O_RDONLY),
-        "write outside scratch": lambda: os.open(canary + ".new", os.O_WRONLY | os.O_CREAT),
-        "read this package": lambda: os.open(ours, os.O_RDONLY),
+        "read an undeclared file": lambda: posix.open(canary, os.O_RDONLY),
+        "write outside scratch": lambda: posix.open(canary + ".new", os.O_WRONLY | os.O_CREAT),
+        "read this package": lambda: posix.open(ours, os.O_RDONLY),
         "write to a task's file": lambda: os.open("given.txt", os.O_WRONLY),
         "open a socket": socket.socket,
         "start a process": lambda: os.fork() or os._exit(0),

@@ -14,6 +14,7 @@ def main(shelf: str, shelf_fd: int) -> None:
     package = type(sys)("_sandbox")
     package.__path__ = [os.path.dirname(__file__)]
     sys.modules[package.__name__] = package
+    __import__("_sandbox.paths", fromlist=["install"]).install()
     __import__("_sandbox.zygote", fromlist=["main"]).main()
 
 

@@ -49,6 +49,19 @@ def _limit(kind: int, value: int) -> None:
     resource.setrlimit(kind, (value, value))
 
 
+def _check_the_hosts_limits(setup: Setup, zygote_bytes: int) -> None:
+    """A program that met a lower limit than it was told would be blamed for it."""
+    for kind, flag, needed, name in [
+        (resource.RLIMIT_AS, "-v", zygote_bytes + setup["memory_bytes"], "memory_mb"),
+        (resource.RLIMIT_DATA, "-d", zygote_bytes + setup["memory_bytes"], "memory_mb"),
+        (resource.RLIMIT_FSIZE, "-f", setup["scratch_bytes"], "scratch_mb"),
+        (resource.RLIMIT_CPU, "-t", setup["seconds"], "episode_seconds" if setup["lasting"] else "seconds"),
+    ]:
+        ceiling = resource.getrlimit(kind)[1]
+        if ceiling != resource.RLIM_INFINITY and ceiling < needed:
+            raise OSError(f"the host's `ulimit {flag}` is too low for the limit {name}: raise it, or lower {name}")
+
+
 def _confine(enclosure: Enclosure, zygote_pid: int, zygote_bytes: int) -> Setup:
     kernel.die_with_parent()
     if os.getppid() != zygote_pid:
@@ -59,12 +72,13 @@ def _confine(enclosure: Enclosure, zygote_pid: int, zygote_bytes: int) -> Setup:
     program.execute("str(0)\nNone", True, {})  # while waiting, copy the pages that any program writes to
 
     setup: Setup = _receive()
+    _check_the_hosts_limits(setup, zygote_bytes)
     enclosure.enter(setup)
     kernel.close_from(RULESET_FD)
     for name in setup["borrowed"]:
         os.close(os.open(name, os.O_RDONLY))  # a file that the sandbox cannot read is no fault of the program
     _limit(resource.RLIMIT_AS, zygote_bytes + setup["memory_bytes"])
-    if setup["seconds"]:
+    if not setup["lasting"]:
         _limit(resource.RLIMIT_CPU, int(min(setup["seconds"], 1e9)) + BACKSTOP_SECONDS)
     _limit(resource.RLIMIT_FSIZE, setup["scratch_bytes"])
     _limit(resource.RLIMIT_NOFILE, _OPEN_FILES)

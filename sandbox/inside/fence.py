@@ -2,7 +2,7 @@
 
 import os
 
-from . import habits, kernel, landlock
+from . import kernel, landlock, paths
 from .protocol import WORK, WORK_FD, Plan, Setup
 from .view import DEVICES
 
@@ -16,7 +16,6 @@ class Fence:
         readable = {part for path in plan["visible"] for part in landlock.around(path, plan["hidden"])}
         self._rules = [landlock.rule(path, landlock.READ) for path in [*readable, *DEVICES, plan["folder"] + "/shelf"]]
         self._rules.append(landlock.rule(os.devnull, landlock.EDIT))
-        habits.answer_with_aliases()
 
     def prepare(self) -> None:
         landlock.begin(self._rules)
@@ -27,6 +26,6 @@ class Fence:
         rules = [landlock.rule(source, landlock.READ) for source in setup["borrowed"].values()]
         kernel.drop_privileges()
         landlock.enforce([*rules, landlock.rule(".", landlock.EDIT)])
-        habits.ALIASES[setup["scratch"]] = WORK
+        paths.ALIASES[setup["scratch"]] = WORK
         for name, source in setup["borrowed"].items():
-            habits.ALIASES[source] = f"{WORK}/{name}"
+            paths.ALIASES[source] = f"{WORK}/{name}"

@@ -4,25 +4,16 @@ import io
 import sys
 from typing import Any
 
+from .adapting import on_import
 from .protocol import LENGTH, MAX_FIGURE_BYTES, MAX_FIGURE_PIXELS, MAX_FIGURES, SHELF
 
 _pictures: list[bytes] = []
 _left_out: list[int] = []
 
 
-class _OnImport:
-    """Finds no module. It makes `show` keep a figure's picture, just before pyplot is loaded."""
-
-    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        if name == "matplotlib.pyplot":
-            from matplotlib.backend_bases import FigureManagerBase
-
-            FigureManagerBase.show = _keep  # type: ignore[method-assign, assignment]
-
-
 def allow_plotting() -> None:
     sys.path.append(f"{SHELF}/plotting")
-    sys.meta_path.insert(0, _OnImport())
+    on_import("matplotlib.backend_bases", lambda module: setattr(module.FigureManagerBase, "show", _keep))
 
 
 def _keep(manager: Any) -> None:

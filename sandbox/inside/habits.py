@@ -1,29 +1,33 @@
 """Makes ordinary programs work, and print the same in every run and on both tiers. Nothing here is a guard."""
 
+import atexit
+import contextlib
 import errno
+import locale
 import os
 import random
+import selectors
 import site
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
 from typing import Any, Self
 
-from .protocol import LOADER_VARIABLES, WORK
-
-#: Real paths, and the names that a program knows them by.
-ALIASES: dict[str, str] = {}
+from . import paths
+from .adapting import on_import
+from .protocol import FILENAME, LOADER_VARIABLES, WORK
 
 _listdir, _scandir, _seed = os.listdir, os.scandir, random.Random.seed
 _entropy = random.Random(0)
+_UNLISTED = {paths.STAND_IN}
 
 
 class _SortedEntries:
     """`os.scandir` in the order of names, where each file system has an order of its own."""
 
     def __init__(self, path: Any = None) -> None:
-        self._entries = iter(sorted(_scandir(path), key=lambda entry: entry.name))
+        entries = (entry for entry in _scandir(path) if entry.name not in _UNLISTED)
+        self._entries = iter(sorted(entries, key=lambda entry: entry.name))
 
     def __iter__(self) -> Self:
         return self
@@ -42,7 +46,7 @@ class _SortedEntries:
 
 
 def _sorted_names(path: Any = None) -> list[Any]:
-    return sorted(_listdir(path))
+    return sorted(set(_listdir(path)) - _UNLISTED)
 
 
 def _leave_metadata(path: Any, *values: Any, dir_fd: int | None = None, **options: Any) -> None:
@@ -50,9 +54,57 @@ def _leave_metadata(path: Any, *values: Any, dir_fd: int | None = None, **option
     os.stat(path, dir_fd=dir_fd)
     if isinstance(path, int) or dir_fd is not None:
         return
-    inside = (os.path.abspath(os.fsdecode(path)) + "/").startswith(WORK + "/")
+    inside = any(paths.is_within(os.path.abspath(os.fsdecode(path)), top) for top in (WORK, *paths.TEMPORARY))
     if not inside or os.path.islink(path) or not os.access(path, os.W_OK):
         raise PermissionError(errno.EPERM, os.strerror(errno.EPERM), os.fspath(path))
+
+
+def _truncate(path: Any, length: int) -> None:
+    """Stands in for `truncate`, which seccomp denies because old versions of Landlock do not guard it."""
+    with open(path, "r+b", closefd=not isinstance(path, int)) as file:
+        file.truncate(length)
+
+
+class _PipeEnd:
+    """As much of a socket as an event loop needs to wake itself."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+        os.set_blocking(descriptor, False)
+
+    def fileno(self) -> int:
+        return self._descriptor
+
+    def recv(self, count: int) -> bytes:
+        return os.read(self._descriptor, count)
+
+    def send(self, data: bytes) -> int:
+        return os.write(self._descriptor, data)
+
+    def close(self) -> None:
+        os.close(self._descriptor)
+
+
+def _wake_by_pipe(loop: Any) -> None:
+    """Stands in for asyncio's `_make_self_pipe`, which opens a pair of sockets."""
+    loop._ssock, loop._csock = map(_PipeEnd, os.pipe())
+    loop._internal_fds += 1
+    loop._add_reader(loop._ssock.fileno(), loop._read_from_self)
+
+
+def _open_streams() -> None:
+    """A stream remembers whether it can seek. The zygote's log can, and a call's pipes cannot."""
+    reading, writing = os.pipe()
+    for number, name in ((1, "stdout"), (2, "stderr")):
+        log = os.dup(number)
+        os.dup2(writing, number)
+        stream: Any = open(number, "w", 1, "utf-8", "backslashreplace", closefd=False)  # noqa: SIM115
+        stream.buffer.raw.name = f"<{name}>"
+        vars(sys).update({name: stream, f"__{name}__": stream})
+        os.dup2(log, number)
+        os.close(log)
+    os.close(reading)
+    os.close(writing)
 
 
 def _seed_repeatably(self: random.Random, a: Any = None, version: int = 2) -> None:
@@ -63,17 +115,24 @@ def adopt() -> None:
     """Runs once in the zygote, before the libraries are imported."""
     site.setquit()
     site.sethelper()
-    sys.argv = ["main.py"]
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)  # type: ignore[union-attr]
-    vars(os).update(listdir=_sorted_names, scandir=_SortedEntries, chmod=_leave_metadata, utime=_leave_metadata)
+    sys.argv = [FILENAME]
+    _open_streams()
+    vars(os).update(listdir=_sorted_names, scandir=_SortedEntries, truncate=_truncate)
+    vars(os).update(chmod=_leave_metadata, utime=_leave_metadata)
+    with contextlib.suppress(locale.Error):  # loads the locale's files, which a call cannot read
+        usual = locale.setlocale(locale.LC_ALL)
+        locale.setlocale(locale.LC_ALL, "")
+        locale.setlocale(locale.LC_ALL, usual)
+    vars(selectors)["DefaultSelector"] = selectors.PollSelector
+    on_import("asyncio", lambda module: setattr(module.SelectorEventLoop, "_make_self_pipe", _wake_by_pipe))
+    on_import("mimetypes", lambda module: module.knownfiles.clear())  # Landlock shows them, but keeps them shut
     # There are no threads, so a timer never fires. matplotlib starts one to report a slow search for fonts.
     threading.Timer.start = lambda self: None  # type: ignore[method-assign]
     random.Random.seed = _seed_repeatably  # type: ignore[method-assign]
     vars(random)["seed"] = vars(random)["_inst"].seed
 
 
-def settle() -> None:
+def settle(visible: list[str]) -> None:
     """Runs once in the zygote, after the libraries are imported. Every call starts from the state that this leaves."""
     import numpy.random
 
@@ -81,28 +140,11 @@ def settle() -> None:
     numpy.random.seed(0)
     random.seed(0)
     _entropy.seed(1)
-    os.environ.update(HOME=WORK, TMPDIR=WORK, MPLCONFIGDIR=f"{WORK}/.matplotlib")
+    os.environ.update(HOME=WORK, USER="user", TMPDIR=WORK, MPLCONFIGDIR=f"{WORK}/.matplotlib")
     for name in LOADER_VARIABLES:
         os.environ.pop(name, None)
     tempfile.tempdir = WORK
     sys.path.insert(0, WORK)
     sys.dont_write_bytecode = True
-
-
-def _aliased(function: Callable[..., Any]) -> Callable[..., Any]:
-    def answer(*arguments: Any, **options: Any) -> Any:
-        path = function(*arguments, **options)
-        text = os.fsdecode(path)
-        for real, alias in ALIASES.items():
-            if (text + "/").startswith(real + "/"):
-                text = alias + text[len(real) :]
-                break
-        return text if isinstance(path, str) else os.fsencode(text)
-
-    return answer
-
-
-def answer_with_aliases() -> None:
-    """Hides the real path of scratch, which in the landlock tier differs from call to call."""
-    vars(os).update(getcwd=_aliased(os.getcwd), getcwdb=_aliased(os.getcwdb))
-    vars(os.path).update(realpath=_aliased(os.path.realpath))
+    paths.adapt_libraries(visible)
+    atexit._clear()  # a call runs the program's own handlers only

@@ -1,13 +1,15 @@
 """Runs a program as `python main.py` would, in a process that is already confined."""
 
 import ast
+import atexit
 import contextlib
 import errno
 import importlib
+import io
 import linecache
 import marshal
 import mmap
-import os
+import posix
 import signal
 import sys
 import traceback
@@ -16,10 +18,8 @@ from importlib.machinery import ModuleSpec
 from types import CodeType, ModuleType
 from typing import Any
 
-from . import figures
-from .protocol import MAX_COLLECTED_BYTES, WORK, Program
-
-FILENAME = "main.py"
+from . import figures, paths
+from .protocol import FILENAME, MAX_COLLECTED_BYTES, WORK, Program
 
 _CELL = "<cell "
 _RESERVE_BYTES = 16 << 20
@@ -59,6 +59,7 @@ def execute(source: str, echo: bool, namespace: dict[str, Any], filename: str = 
     source = source.removeprefix("\ufeff")
     lines = source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     linecache.cache[filename] = (len(source), None, [line + "\n" for line in lines], filename)
+    linecache.cache[f"{WORK}/{filename}"] = linecache.cache[filename]  # `inspect` finds a class by `__file__`
     if not echo:
         exec(compile(source, filename, "exec"), namespace)
         return
@@ -103,7 +104,7 @@ def flush() -> None:
 
 def _scratch_is_full() -> bool:
     with contextlib.suppress(OSError):
-        room = os.statvfs(WORK)
+        room = posix.statvfs(WORK)
         return not room.f_bavail or (room.f_files > 0 and not room.f_favail)
     return False
 
@@ -147,6 +148,7 @@ class Session:
         main.__file__ = f"{WORK}/{FILENAME}"
         self._namespace = vars(main)
         self._namespace["__builtins__"] = sys.modules["builtins"]
+        paths.begin()
 
     def answer(self, message: Program | bytes) -> tuple[str, bytes]:
         """Returns the ending and the collected bytes."""
@@ -154,12 +156,26 @@ class Session:
             return _outcome(self._collect, message)
         if message["modules"]:
             sys.meta_path.insert(0, _SentModules(message["modules"]))
-        return self._run_cell(message) if message["cell"] else _outcome(self._run, message, FILENAME)
+        if message["cell"]:
+            return self._run_cell(message)
+        outcome = _outcome(self._run, message, FILENAME)
+        if not message["collect"]:
+            with contextlib.suppress(Exception):
+                self._leave()
+        return outcome
+
+    def _leave(self) -> None:
+        """What Python does on its way out that a program's output may depend on."""
+        atexit._run_exitfuncs()
+        flush()
+        for value in list(self._namespace.values()):
+            if type(value) in (io.TextIOWrapper, io.BufferedWriter) and not value.closed:
+                value.flush()
 
     def _run(self, program: Program, filename: str) -> bytes | None:
         try:
             if program["goes_home"]:
-                os.chdir(self._working_directory)
+                posix.chdir(self._working_directory)
                 importlib.invalidate_caches()
             execute(program["code"], program["echo"], self._namespace, filename)
         except SystemExit as leaving:

@@ -15,6 +15,7 @@ from typing import TypedDict
 WORK_FD, SHELF_FD, CHANNEL_FD, RULESET_FD = 3, 4, 5, 6
 WORK = f"/dev/fd/{WORK_FD}"
 SHELF = f"/dev/fd/{SHELF_FD}"
+FILENAME = "main.py"
 
 #: All that is taken from the host's environment, as some interpreters cannot start without it. No call sees it.
 LOADER_VARIABLES = ("LD_LIBRARY_PATH", "PYTHONHOME")
@@ -52,7 +53,8 @@ class Plan(TypedDict):
 
 
 class Setup(TypedDict):
-    seconds: float | None  # None for a notebook, whose limit grows with each cell
+    seconds: float
+    lasting: bool  # a notebook, for which `seconds` is the episode's, and the zygote is the backstop
     memory_bytes: int
     scratch_bytes: int
     scratch: str  # a folder that the host has filled; landlock tier only

@@ -29,6 +29,7 @@ from .protocol import (
 from .warm import use_huge_pages, warm
 
 _OPEN_FILES = 16384  # each Landlock rule holds one, and each idle notebook five
+_STACK_BYTES = 8 << 20  # Linux's default
 
 
 @dataclass(eq=False)
@@ -129,8 +130,11 @@ class _Server:
 def _forget_the_host() -> None:
     """Undoes what a process inherits through exec."""
     os.umask(0o022)
-    ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(ceiling, _OPEN_FILES), ceiling))
+    wanted = dict.fromkeys([resource.RLIMIT_AS, resource.RLIMIT_CPU, resource.RLIMIT_DATA, resource.RLIMIT_FSIZE], -1)
+    for kind, value in (wanted | {resource.RLIMIT_NOFILE: _OPEN_FILES, resource.RLIMIT_STACK: _STACK_BYTES}).items():
+        ceiling = resource.getrlimit(kind)[1]
+        finite = [limit for limit in (value, ceiling) if limit != resource.RLIM_INFINITY]
+        resource.setrlimit(kind, (min(finite, default=resource.RLIM_INFINITY), ceiling))
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
     for number in signal.valid_signals() - {signal.SIGPIPE, signal.SIGXFSZ}:
         if signal.getsignal(number) == signal.SIG_IGN:
@@ -163,7 +167,7 @@ def main() -> None:
     _rehearse()
     view.add_shared_objects(plan)
     enclosure = namespaces.Jail(plan) if plan["tier"] == "namespaces" else Fence(plan)
-    habits.settle()
+    habits.settle(plan["visible"])
     if len(os.listdir("/proc/self/task")) != 1:
         raise RuntimeError("a library started a thread, so the zygote cannot fork safely")
     program.flush()

@@ -40,6 +40,12 @@ def play(tier):
 
 
 @pytest.fixture
+def untranslated():
+    """A first line for a probe. Canaries lie in /tmp, and a translated path would never meet the guard."""
+    return "__import__('sys').modules['_sandbox.paths'].TEMPORARY.clear()\n"
+
+
+@pytest.fixture
 def outside(tmp_path):
     """Runs a probe with no sandbox, as the control for a guard."""
 

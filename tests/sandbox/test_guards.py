@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,11 @@ import pytest
 import assaygym
 from assaygym import sandbox
 from assaygym.sandbox import Call, Files
+
+
+@pytest.fixture
+def play(play, untranslated):
+    return lambda code: play(untranslated + textwrap.dedent(code))
 
 
 @pytest.fixture
@@ -50,6 +56,7 @@ def bystander():
         "os.mkdir(path + '.new')",
         "os.open(path, os.O_RDONLY | os.O_TRUNC)",
         "os.truncate(path, 0)",
+        "posix.truncate(path, 0)",
         "os.unlink(path)",
         "os.rename(path, 'taken')",
         "os.link(path, 'taken'); open('taken').read()",
@@ -64,6 +71,20 @@ def bystander():
 )
 def test_an_undeclared_file_is_out_of_reach(denied, canary, deed):
     denied(f"import os, posix\npath = {str(canary)!r}\n{deed}")
+
+
+def test_the_temporary_folder_is_the_calls_own(tier, canary):
+    code = f"""
+        import os
+        path = {str(canary)!r}
+        print(os.path.exists(path), os.listdir("/tmp"))
+        os.makedirs(os.path.dirname(path))
+        open(path, "w").write("mine")
+    """
+    for _ in range(2):
+        result = sandbox.run(Call(textwrap.dedent(code)), tier=tier)
+        assert (result.ending, result.output) == ("ok", "False []\n")
+    assert canary.read_text() == "secret"
 
 
 def test_no_descriptor_leads_to_an_undeclared_file(play, canary):
@@ -297,7 +318,10 @@ def test_a_limit_cannot_be_raised(denied):
 
 
 @pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="the suite already runs as an ordinary user")
-@pytest.mark.parametrize("names", ["guards limits", pytest.param("lifetime programs staging", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "names",
+    ["guards limits notebook", pytest.param("lifetime programs staging dialogue ordinary", marks=pytest.mark.slow)],
+)
 def test_every_guard_holds_for_an_ordinary_user(root, tier, names):
     here = Path(__file__).parent
     suite = [here / f"test_{name}.py" for name in names.split()]

@@ -71,6 +71,43 @@ def test_a_zygote_killed_in_a_call_is_replaced_and_the_call_succeeds(sleeper):
     assert call not in started.helpers()
 
 
+def test_a_zygote_killed_again_and_again_in_one_call_is_never_the_programs_fault(sleeper, eventually):
+    started, call = sleeper(seconds=1)
+    seen = set()
+    for _ in range(4):
+        seen.add(call)
+        os.kill(started.parent_of(call), signal.SIGKILL)
+        call = eventually(lambda: set(started.running_calls()) - seen).pop()
+    assert started.line() == "woke"
+
+
+def test_many_threads_outlast_a_zygote_that_is_killed_repeatedly(host, tier):
+    started = host(
+        """
+        import threading, time
+        from concurrent.futures import ThreadPoolExecutor
+        from assaygym.sandbox import pool
+        done = threading.Event()
+        def work(number):
+            outputs = set()
+            while not done.is_set():
+                outputs.add(run(Call(f"print({number})"), tier=tier).output)
+            return outputs == {f"{number}\\n"}
+        tier_in_force(tier)
+        with ThreadPoolExecutor(32) as threads:
+            results = threads.map(work, range(32))
+            for _ in range(5):
+                time.sleep(0.3)
+                if zygote := pool.current()._site.zygotes.get((tier, "numpy")):
+                    zygote._process.kill()
+            done.set()
+        print(all(results))
+        """,
+        tier=tier,
+    )
+    assert started.line() == "True"
+
+
 def test_a_call_killed_once_from_outside_is_not_blamed(sleeper):
     started, call = sleeper(seconds=1)
     os.kill(call, signal.SIGKILL)

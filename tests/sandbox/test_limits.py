@@ -66,6 +66,7 @@ def test_memory_is_limited(play, code):
         "open('big', 'wb').write(bytes(3 << 20))",
         "for name in 'abcdef': open(name, 'wb').write(bytes(1 << 19))",
         "import numpy; numpy.save('big', numpy.ones(400_000))",
+        "for name in 'abcdef': open('/tmp/' + name, 'wb').write(bytes(1 << 19))",
     ],
 )
 def test_scratch_is_limited(play, code):
@@ -87,6 +88,49 @@ def test_deleted_files_that_are_held_open_count_as_scratch(play):
 
 def test_the_number_of_files_in_scratch_is_limited(play):
     assert play("for number in range(4200): open(str(number), 'w').close()").ending == "scratch"
+
+
+@pytest.mark.parametrize(
+    ("kind", "ceiling", "flag", "lower"),
+    [
+        ("FSIZE", 8 << 20, "-f", {"scratch_mb": 8}),
+        ("AS", 900 << 20, "-v", {"memory_mb": 100}),
+        ("DATA", 900 << 20, "-d", {"memory_mb": 100}),
+        ("CPU", 20, "-t", {"seconds": 10}),
+    ],
+)
+def test_a_host_limit_below_the_stated_one_is_refused_and_not_charged(host, tier, kind, ceiling, flag, lower):
+    started = host(
+        """
+        import resource
+        resource.setrlimit(getattr(resource, "RLIMIT_" + kind), (ceiling, ceiling))
+        try:
+            print(run(Call(""), tier=tier))
+        except SandboxError as error:
+            print(error)
+        print(run(Call(""), Limits(**lower), tier).ending)
+        """,
+        tier=tier,
+        kind=kind,
+        ceiling=ceiling,
+        lower=lower,
+    )
+    assert f"`ulimit {flag}` is too low for the limit {next(iter(lower))}" in started.line()
+    assert started.line() == "ok"
+
+
+def test_the_hosts_soft_limits_do_not_reach_a_program(host, tier):
+    started = host(
+        """
+        from resource import *
+        for kind, value in [(RLIMIT_FSIZE, 1 << 20), (RLIMIT_DATA, 300 << 20), (RLIMIT_STACK, 1 << 20)]:
+            setrlimit(kind, (value, getrlimit(kind)[1]))
+        code = "bytearray(400 << 20); open('b', 'wb').write(bytes(2 << 20)); import resource; resource.getrlimit(3)[0]"
+        print(run(Call(code, echo=True), tier=tier).output)
+        """,
+        tier=tier,
+    )
+    assert started.line() == str(8 << 20)
 
 
 def test_a_tasks_files_do_not_count_as_scratch(play):

@@ -171,9 +171,9 @@ def test_new_files_arrive_read_only_whatever_is_in_their_way(cell, tmp_path, obs
     assert canary.read_text() == "kept"
 
 
-def test_a_later_cell_is_as_confined_as_the_first(cell, tmp_path):
+def test_a_later_cell_is_as_confined_as_the_first(cell, tmp_path, untranslated):
     (canary := tmp_path / "canary").touch()
-    cell("import os, socket")
+    assert cell(untranslated + "import os, socket").ending == "ok"
     for deed in (f"open({str(canary)!r})", "socket.socket()", "os.fork()", "os.kill(os.getppid(), 0)"):
         assert cell(deed).ending == "error"
     assert cell("open('given', 'w')").ending == "error"

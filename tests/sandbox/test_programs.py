@@ -203,5 +203,9 @@ def test_the_cadquery_set_cuts_meshes_and_exports(play):
         show_object(part)
         cq.exporters.export(part, "part.stl"), cq.exporters.export(part, "part.step")
         print(round(cq.importers.importStep("part.step").val().Volume()))
+        cq.exporters.export(part, "/tmp/part.stl"), cq.exporters.export(part, "/tmp/part.step")
+        part.val().exportBrep("/tmp/part.brep"), cq.Assembly(part).export("/tmp/assembly.step")
+        print(round(cq.importers.importStep("/tmp/part.step").val().Volume()), len(__import__("os").listdir("/tmp")))
+        print(round(cq.Shape.importBrep("/tmp/part.brep").Volume()))
     """
-    assert play(code, libraries="cadquery").output == "48\n"
+    assert play(code, libraries="cadquery").output == "48\n48 4\n48\n"
