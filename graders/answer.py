@@ -1,5 +1,6 @@
 """Grades a JSON answer. Content and format are separate checks, and guessable fields earn nothing alone."""
 
+import math
 import reprlib
 from dataclasses import dataclass, replace
 from typing import Any
@@ -40,6 +41,8 @@ def grade_answer(reply: str, shape: Shape, reference: Any, *, bare: bool = False
     fits = shape.fits(answer)
     format_ok = fits and (stands_alone or not bare)
     content = sum(field.weight for field in fields if field.credited) / sum(field.weight for field in fields)
+    if not content_correct:  # only success earns 1, even if the wrong field has no weight
+        content = min(content, math.nextafter(1, 0))
 
     remarks = [field.remark for field in fields if not field.passed][:12]
     if not fits:
@@ -89,7 +92,7 @@ def _check(shape: Shape, value: Any, reference: Any, path: str) -> list[_Check]:
         for name, field in shape.fields.items():
             checks += _check(field, given.get(name, _ABSENT), reference[name], f"{path}.{name}" if path else name)
         return _withhold_guesses(checks, at_root=not path)
-    if reference and isinstance(shape, ListOf) and isinstance(shape.item, Record):
+    if reference and isinstance(shape, ListOf) and shape.ordered and isinstance(shape.item, Record):
         rows = value if isinstance(value, list) and len(value) == len(reference) else [_ABSENT] * len(reference)
         checks = []
         for index, (row, expected) in enumerate(zip(rows, reference, strict=True)):

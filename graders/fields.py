@@ -123,7 +123,7 @@ class Rational(Shape):
 
 @dataclass(frozen=True, kw_only=True)
 class ListOf(Shape):
-    """A list. One that is not `ordered` holds numbers or strings, and is compared sorted."""
+    """A list. One that is not `ordered` is compared sorted."""
 
     item: Shape
     ordered: bool = True
@@ -135,9 +135,18 @@ class ListOf(Shape):
         if len(value) != len(reference):
             return False
         if not self.ordered:
-            key: Any = Fraction if isinstance(self.item, Rational) else None
-            value, reference = sorted(value, key=key), sorted(reference, key=key)
+            value, reference = sorted(value, key=self._order), sorted(reference, key=self._order)
         return all(map(self.item.matches, value, reference))
+
+    def _order(self, item: Any) -> tuple[int, Any]:
+        """A key under which any two JSON values compare, nulls and mixed types included."""
+        if isinstance(item, dict):
+            return 4, sorted((name, self._order(member)) for name, member in item.items())
+        if isinstance(item, list):
+            return 3, list(map(self._order, item))
+        if isinstance(item, str):
+            return (1, Fraction(item)) if isinstance(self.item, Rational) else (2, item)
+        return (0, 0) if item is None else (1, item)
 
     def _schema(self) -> dict[str, Any]:
         return {"type": "array", "items": self.item.schema()}

@@ -71,6 +71,12 @@ class _Pieces:
         return points[is_open]
 
 
+def off_boundary(points: Points, solid: TopoDS_Shape, solid_witnesses: Points) -> Points:
+    """Those of `points` that lie on none of the solid's faces and edges."""
+    faces, edges = _Pieces(pieces(solid, TopAbs_FACE), _Face), _Pieces(_curved_edges(solid), _Edge)
+    return faces.missed(edges.missed(faces.missed(_unmatched(points, solid_witnesses))), use_boxes=False)
+
+
 def first_stray(points: Points, solid: TopoDS_Shape, solid_witnesses: Points) -> Point | None:
     """One of `points` that is farther than `NEAR_MM` from the solid's boundary, whatever order they come in."""
     points = _unmatched(points, solid_witnesses)

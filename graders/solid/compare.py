@@ -21,10 +21,10 @@ from OCP.TopAbs import (
 )
 from OCP.TopoDS import TopoDS_Iterator, TopoDS_Shape
 
-from .boundary import first_stray
+from .boundary import first_stray, off_boundary
 from .occupancy import Occupancy
 from .records import Finding, Miss, Probe, Target, spell, unpack, volume_tolerance_mm3
-from .witnesses import TooIntricate, pieces, witnesses
+from .witnesses import Points, TooIntricate, pieces, witnesses
 
 MAX_FACES = 5000
 MAX_CONTROL_POINTS = 200_000
@@ -91,7 +91,8 @@ def only_solid(shape: TopoDS_Shape, max_tolerance_mm: float) -> TopoDS_Shape:
     return solid
 
 
-def compare(shape: TopoDS_Shape, target: Target) -> Finding:
+def compare(shape: TopoDS_Shape, target: Target, original: TopoDS_Shape | None = None) -> Finding:
+    """With the `original` part, the finding does not give away where the target differs from that."""
     try:
         solid = only_solid(shape, target.max_tolerance_mm)
         points = witnesses(solid, MAX_CONTROL_POINTS)
@@ -120,14 +121,27 @@ def compare(shape: TopoDS_Shape, target: Target) -> Finding:
     excess = volume - target.volume_mm3
     if abs(excess) > 10 * volume_tolerance_mm3(target.volume_mm3):
         faults.append(f"The volume is {abs(excess):.3g} mm³ too {'large' if excess > 0 else 'small'}.")
+    if faults and original is not None:
+        return _own_fault(points, original, right, right_points)
     return Finding(tuple(faults), tuple(misses))
 
 
+def _own_fault(points: Points, original: TopoDS_Shape, right: TopoDS_Shape, right_points: Points) -> Finding:
+    """A wrong surface that the edit has made, and so knows the place of. What it has left undone is not located."""
+    made = off_boundary(points, original, witnesses(original, MAX_CONTROL_POINTS))
+    if point := first_stray(made, right, right_points):
+        fault = f"The edit made a surface at {spell(point)} that the required solid does not have."
+        return Finding((fault,))
+    return Finding(("The result differs at the feature that the order names: the change is not made there in full.",))
+
+
 def collect(namespace: object, data: bytes) -> bytes:
-    """The worker's job: candidates and targets in turn come in, and their findings go out."""
-    inputs = unpack(data)
+    """The worker's job: the original, if any, and then candidates and targets in turn come in; findings go out."""
+    source, *inputs = unpack(data)
+    original = from_brep(source) if source else None
     pairs = zip(inputs[::2], inputs[1::2], strict=True)
-    return json.dumps([compare(from_brep(brep), Target.from_bytes(target)) for brep, target in pairs]).encode()
+    findings = [compare(from_brep(brep), Target.from_bytes(target), original) for brep, target in pairs]
+    return json.dumps(findings).encode()
 
 
 def _children(shape: TopoDS_Shape) -> Iterator[TopoDS_Shape]:

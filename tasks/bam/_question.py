@@ -78,7 +78,8 @@ def pose(question: Question, evidence: Evidence) -> Task:
         Public(text, answer=shape, describes_answer=True, files=Files(evidence.files)),
         Private(
             grade=lambda reply, runner: grade_answer(reply, shape, reference),
-            solution=lambda: Attempt(answer=reference, program=program({})),
+            # It submits what its program prints, as a mistake does: the reference differs in its last digits.
+            solution=lambda: Attempt(program=program({})),
             mistakes=mistakes,
             reference=reference,
             abstains=reference["status"] != "ok",

@@ -8,6 +8,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from ._conventions import require_plain, require_readable, text_of
 from ._recording import DEFAULT_FILL, Floats, Recording
 
 #: Over eight minutes at 10 kHz, and what a program can still work on within the sandbox's default memory.
@@ -32,20 +33,20 @@ def read_recording(content: bytes | Path, variables: tuple[str, ...]) -> Recordi
     """`time` and those of `variables` that the file holds. A ValueError names the file and what is wrong with it."""
     if isinstance(content, bytes):
         with h5py.File(io.BytesIO(content)) as file:
-            return _read(file, variables)
+            return _read(file, variables, is_ours=True)
     with content.open("rb") as stream:  # through a stream, HDF5 takes no lock, which read-only mounts refuse
         if stream.read(3) == b"CDF":
             raise ValueError(f"{content} is netCDF-3; convert it with `nccopy -k nc4`")
         try:
             with h5py.File(stream) as file:
-                return _read(file, variables)
+                return _read(file, variables, is_ours=False)
         except (OSError, KeyError, RuntimeError, OverflowError, TypeError) as fault:
             raise ValueError(f"{content} is damaged or is not netCDF4 ({fault}); copy or export it again") from None
         except ValueError as fault:
             raise ValueError(f"{content}: {fault}") from None
 
 
-def _read(file: h5py.File, variables: tuple[str, ...]) -> Recording:
+def _read(file: h5py.File, variables: tuple[str, ...], *, is_ours: bool) -> Recording:
     present = set(file)
     if "time" not in present:
         raise ValueError("there is no variable `time` at the root; a recording keeps its variables outside groups")
@@ -54,6 +55,9 @@ def _read(file: h5py.File, variables: tuple[str, ...]) -> Recording:
     if (int(ticks.max()) - int(ticks.min())) * tick_ns >= 2**61:
         raise ValueError("`time` spans more than 70 years; remove the rows whose timestamps are corrupt")
     channels = {name: _values(_variable(file, name), name, len(ticks)) for name in variables if name in present}
+    for name, values in {} if is_ours else {"time": ticks, **channels}.items():
+        counts = values == 1 if name == "arc_on" else np.isfinite(values)
+        require_plain(file[name], name, file[name][()][counts], values[counts])
     return Recording(ticks, tick_ns, channels)
 
 
@@ -63,11 +67,12 @@ def _variable(file: h5py.File, name: str) -> h5py.Dataset:
     variable = None if is_linked else file[name]
     if not isinstance(variable, h5py.Dataset) or variable.is_virtual or variable.external:
         raise ValueError(f"`{name}` must be a variable stored in the file itself, not a group or a link")
+    require_readable(variable, name)
     return variable
 
 
 def _ticks(time: h5py.Dataset) -> NDArray[np.int64]:
-    if _text(time, "NAME").startswith("This is a netCDF dimension"):
+    if text_of(time, "NAME").startswith("This is a netCDF dimension"):
         raise ValueError("`time` is a dimension without timestamps; write it as an integer variable")
     coding = _coding(time)
     if time.dtype.kind not in "iu" or coding.keys() & _PACKING:
@@ -83,7 +88,7 @@ def _ticks(time: h5py.Dataset) -> NDArray[np.int64]:
 
 
 def _tick_ns(time: h5py.Dataset) -> int:
-    units = _text(time, "units")
+    units = text_of(time, "units")
     word = units.strip().partition(" ")[0].lower()
     if word not in _TICK_NS:
         raise ValueError(
@@ -130,9 +135,3 @@ def _marked(stored: NDArray[Any], coding: Coding) -> NDArray[np.bool_]:
     for marker in markers:
         marked |= stored == marker
     return marked
-
-
-def _text(variable: h5py.Dataset, attribute: str) -> str:
-    """Writers store text as a string, as bytes, or as an array of either."""
-    parts = np.ravel(variable.attrs.get(attribute, ""))
-    return " ".join(part.decode() if isinstance(part, bytes) else str(part) for part in parts)

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any, cast
 
 from ...graders import Verdict
-from ...graders.plant import Reference, grade_plant
 from ...graders.plant.scores import CHECKS, no_plant
 from ...graders.runner import Runner
 from ...sandbox import Limits, Tier
 from ..supply import Supply
+from ._datapoint import DataPoint
 from ._export import write_points
-from ._running import grade_program
+from ._running import grade_program, grade_serialised
 from ._task import PlantTask
 
 Location = str | os.PathLike[str]
@@ -75,7 +75,7 @@ def score_candidates(
         }
         verdict = no_plant("bad_format", "There is no candidate.")
         if point.id in files:
-            verdict = _grade_file(files[point.id], point.reference, Runner(limits or Limits(), sandbox))
+            verdict = _grade_file(files[point.id], point, Runner(limits or Limits(), sandbox))
         row |= {"outcome": verdict.outcome if point.id in files else "missing", **verdict.checks}
         overall = sum(verdict.checks.values()) / len(CHECKS)
         rows.append(row | {"overall": overall, "score": verdict.score, "feedback": verdict.feedback})
@@ -103,7 +103,7 @@ def _candidate_files(candidates: Path, ids: list[str]) -> dict[str, Path]:
     return files
 
 
-def _grade_file(path: Path, reference: Reference, runner: Runner) -> Verdict:
+def _grade_file(path: Path, point: DataPoint, runner: Runner) -> Verdict:
     if path.stat().st_size > runner.limits.action_bytes:
         return no_plant("resource_limit", f"{path.name} is over {runner.limits.action_bytes} bytes.")
     try:
@@ -111,5 +111,5 @@ def _grade_file(path: Path, reference: Reference, runner: Runner) -> Verdict:
     except UnicodeDecodeError:
         return no_plant("bad_format", f"{path.name} is not UTF-8; save it as UTF-8.")
     if path.suffix.lower() == ".json":
-        return grade_plant(text, reference)
-    return grade_program(reference, text, runner)
+        return grade_serialised(point, text)
+    return grade_program(point, text, runner)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ...graders.plant import Connection
 from ..draws import Draws, require
+from ._datapoint import UNGUESSABLE
 from ._design import Datum, Design, liquid_m3, reference_for
 from ._mistakes import BUILDER_DEFAULTS
 from ._sizing import size
@@ -12,7 +13,6 @@ from ._topology import draw_topology
 
 #: Quantities whose absence shows: the builder takes them, or a volume plainly needs them.
 _HIDEABLE = (*BUILDER_DEFAULTS, "fill_fraction", "separation_efficiency")
-_UNGUESSABLE = ("V_gas", "V_liq")
 _DEFAULT_SEPARATION = {"screw_press": 0.60, "decanter": 0.75, "belt_press": 0.50, "vibrating_screen": 0.35}
 
 
@@ -116,7 +116,7 @@ def _gaps(rng: Draws, design: Design, level: int, correction: Correction | None)
             if quantity in _HIDEABLE and value != BUILDER_DEFAULTS.get(quantity) and not is_corrected:
                 holders.setdefault(quantity, []).append(f"{item.id}.{quantity}")
     quantities = rng.sample(list(holders), level + rng.integer(1, 3))
-    if not set(quantities) & set(_UNGUESSABLE):
+    if not set(quantities) & set(UNGUESSABLE):
         require("V_gas" in holders, "the gaps could be guessed")
         quantities.append("V_gas")
     hidden = []

@@ -12,6 +12,8 @@ FactValue = float | str | bool
 SPECIFIED, UNDERSPECIFIED = "fully_specified", "underspecified"
 #: Our splits, by the benchmark's names for them.
 SPLIT_NAMES: Mapping[str, Split] = {"train": "train", "dev": "validation", "test": "test"}
+#: Quantities that no usual value comes close to. A generated description with gaps lacks at least one.
+UNGUESSABLE = ("V_gas", "V_liq")
 #: Marks the files that we write.
 GENERATOR = "assaygym"
 
@@ -32,6 +34,7 @@ class DataPoint:
     missing: tuple[str, ...]
     split: Split
     generated: bool = False  # the description follows our conventions
+    contradictions: tuple[str, ...] = ()  # between the oracle and the reference, as the file had them
 
     @property
     def budget(self) -> int:

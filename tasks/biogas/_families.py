@@ -44,7 +44,7 @@ def _unsolvable(regime: str, setup: Setup) -> str | None:
 def _load(regime: str, source: Path) -> Mapping[str, Entry]:
     from ._folder import fingerprint, read_source  # pydantic is slow to import, and generated tasks do without it
 
-    points = [point for point in read_source(source) if point.regime == regime]
+    points = [point for point in read_source(source, whole=False) if point.regime == regime]
     return {point.id: Entry(point.split, fingerprint(point), partial(_imported, point)) for point in points}
 
 

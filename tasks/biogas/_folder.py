@@ -3,6 +3,8 @@
 import hashlib
 import json
 import os
+import sys
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
@@ -13,6 +15,7 @@ from ...graders.plant import Reference, read_reference
 from ...graders.plant.schema import Keyword, Strict, validated
 from ..hashing import digest_of, split_of
 from ..task import Attachment
+from ._contradictions import reconciled
 from ._datapoint import GENERATOR, SPLIT_NAMES, UNDERSPECIFIED, DataPoint, FactValue
 from ._routes import route_facts
 
@@ -63,18 +66,30 @@ class _File(Strict):
     metadata: _Metadata | None = None
 
 
-def read_source(source: Path) -> list[DataPoint]:
-    """Every data point of the source. A ValueError names the first file and field at fault."""
-    points = []
-    for outcome in _outcomes(source):
-        if isinstance(outcome, ValueError):
-            raise outcome
-        points.append(outcome)
+def read_source(source: Path, *, whole: bool = True) -> list[DataPoint]:
+    """Every data point of the source. A ValueError names the first file and field at fault.
+
+    Unless the `whole` source is needed, a warning names those at fault and the rest is read.
+    """
+    points, faults = _sorted_out(source)
+    if faults and (whole or not points):
+        raise ValueError(faults[0])
+    if faults:
+        warnings.warn(f"these data points are left out: {'; '.join(faults)}", stacklevel=1)
+    if contradictory := [point.id for point in points if point.contradictions]:
+        advice = "building what it says is accepted, and `assay biogas validate` has the details"
+        warnings.warn(f"the oracle contradicts the reference in {', '.join(contradictory)}; {advice}", stacklevel=1)
     return points
 
 
 def check_source(source: Path) -> tuple[list[DataPoint], list[str]]:
     """The sound data points, and a message for each of the others."""
+    points, faults = _sorted_out(source)
+    contradictions = ["; ".join(point.contradictions) for point in points if point.contradictions]
+    return [point for point in points if not point.contradictions], [*faults, *contradictions]
+
+
+def _sorted_out(source: Path) -> tuple[list[DataPoint], list[str]]:
     outcomes = list(_outcomes(source))
     points = [outcome for outcome in outcomes if isinstance(outcome, DataPoint)]
     return points, [str(outcome) for outcome in outcomes if isinstance(outcome, ValueError)]
@@ -133,10 +148,11 @@ def _read_point(path: Path, root: Path) -> DataPoint:
         if not (getattr(file.input, name) or "").strip():
             raise ValueError(f"input.{name}: the modality {file.input.modality!r} needs it")
     for key, value in (file.oracle or {}).items():
-        if not isinstance(value, str | int | float):
+        if not isinstance(value, str) and not (isinstance(value, int | float) and abs(value) <= sys.float_info.max):
             raise ValueError(f"oracle.{key}: Input should be a number, a string or a boolean")
-    reference = read_reference(file.reference)
-    facts, missing = _facts(file.oracle or {}, reference) if file.regime == UNDERSPECIFIED else ({}, ())
+    as_written, may_ask = read_reference(file.reference), file.regime == UNDERSPECIFIED
+    oracle, reference, contradictions = reconciled((file.oracle or {}) if may_ask else {}, as_written)
+    facts, missing = _facts(oracle, as_written) if may_ask else ({}, ())
     metadata = file.metadata or _Metadata()
     if metadata.missing_keys is not None:
         missing = tuple(metadata.missing_keys)
@@ -157,6 +173,7 @@ def _read_point(path: Path, root: Path) -> DataPoint:
         missing=missing,
         split=SPLIT_NAMES[metadata.split] if metadata.split else split_of(plant_name),
         generated=metadata.generator == GENERATOR,
+        contradictions=(f"{path}: {contradictions[0]}", *contradictions[1:]) if contradictions else (),
     )
 
 

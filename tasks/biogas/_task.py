@@ -47,7 +47,7 @@ def task_for(point: DataPoint, own_mistakes: Callable[[], Iterable[tuple[Mistake
         tools=(ASK,) if may_ask else (),
     )
     private = Private(
-        grade=partial(grade_program, point.reference),
+        grade=partial(grade_program, point),
         solution=lambda: Attempt(program=program_for(point.reference.plant()), calls=calls),
         mistakes=mistakes,
         start_tools=lambda runner: {"ask": Oracle(point)} if may_ask else {},

@@ -93,7 +93,7 @@ def _build(case: Case[P], design: Design, level: int, options: Options) -> Task:
         require(np.abs(solid.depth(surface)).max() < _ON_BOUNDARY_MM, "a target's surface leaves its specification")
     opening = "`part.step` holds one solid part, in millimetres." + _OPENINGS[level]
     text = "\n\n".join([opening, design.text, *([design.dimensions] if level == 1 else [])])
-    order = ChangeOrder(text, case.values, case.limits, design.solution, design.mistakes)
+    order = ChangeOrder(text, case.values, case.limits, design.solution, design.mistakes, must_find=level > 1)
     return make_task(order, part, options, unit="part-" + digest_of(case.part)[:12])
 
 

@@ -19,11 +19,15 @@ TESTS_ALLOWED = 3
 
 @dataclass(frozen=True)
 class Judge:
-    """`values` starts with the nominal one, and the others are hidden."""
+    """`values` starts with the nominal one, and the others are hidden.
+
+    Where the feature must be found, `test` locates only the wrong surfaces that the program itself has made.
+    """
 
     part: Part
     files: Files
     values: tuple[float, ...]
+    must_find: bool = False
 
     def grade(self, code: str, runner: Runner) -> Verdict:
         result = self._run(code, self.values, runner)
@@ -51,7 +55,7 @@ class Judge:
             result = self._run(code, self.values[:1], runner)
             lines = [result.output.rstrip()]
             if result.ending == "ok":
-                (finding,), _ = self._findings(result, 1, runner)
+                (finding,), _ = self._findings(result, 1, runner, self.part.brep if self.must_find else b"")
                 lines.append(_report(self.values[0], finding))
             return "\n".join([*filter(None, lines), f"Tests left: {tests_left}."])
 
@@ -61,12 +65,14 @@ class Judge:
         data = json.dumps(values).encode() + b"\n" + self.part.brep
         return runner.run(Call(code, "cadquery", self.files, collect=_apply_edit(), data=data))
 
-    def _findings(self, result: Result, count: int, runner: Runner) -> tuple[list[Finding], bool]:
+    def _findings(
+        self, result: Result, count: int, runner: Runner, original: bytes = b""
+    ) -> tuple[list[Finding], bool]:
         """A finding for each of the first values, and whether `edit` gave an error in place of any solid."""
         returned = (unpack(result.collected or b"", count) + [b"Enothing was returned"] * count)[:count]
         solids = {index: piece[1:] for index, piece in enumerate(returned) if piece.startswith(b"S")}
         targets = [self.part.targets[index] for index in solids]
-        graded = dict(zip(solids, grade_solids(list(solids.values()), targets, runner), strict=True))
+        graded = dict(zip(solids, grade_solids(list(solids.values()), targets, runner, original=original), strict=True))
         errors = [Finding((piece[1:1100].decode(errors="replace"),)) for piece in returned]
         return [graded.get(index, error) for index, error in enumerate(errors)], len(solids) < count
 

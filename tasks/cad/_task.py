@@ -58,13 +58,14 @@ class Program:
 
 @dataclass(frozen=True)
 class ChangeOrder:
-    """`values` starts with the nominal one, and all lie within `limits`."""
+    """`values` starts with the nominal one, and all lie within `limits`. With `must_find`, `text` has no places."""
 
     text: str
     values: tuple[float, ...]
     limits: tuple[float, float]
     solution: Program
     mistakes: tuple[Mistake, ...]
+    must_find: bool = False
 
 
 def make_task(order: ChangeOrder, part: Part, options: Options, unit: str) -> Task:
@@ -76,7 +77,7 @@ def make_task(order: ChangeOrder, part: Part, options: Options, unit: str) -> Ta
         paragraphs.append("The faces of the original part, rounded:\n" + run_job("inventory", part.brep).decode())
     attachments = (Attachment("part.png", "image/png", _picture.png_of(part.brep)),) if options["picture"] else ()
     files = Files({"part.step": part.step})
-    judge = Judge(part, files, order.values)
+    judge = Judge(part, files, order.values, order.must_find)
     targets = {f"target-{value:g}.bin": target.brep for value, target in zip(order.values, part.targets, strict=True)}
     public = Public(
         "\n\n".join(paragraphs),

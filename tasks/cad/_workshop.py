@@ -35,7 +35,7 @@ class Part:
 
 def run_job(job: str, data: bytes, *, code: str = "", files: Files = NO_FILES) -> bytes:
     """What `collect` of the module `job` returns, once `code` has run."""
-    modules = {**grader_sources(), **sources(KIT, "kit.tasks.cad._kit", "build", job)}
+    modules = {**grader_sources(), **sources(KIT, "kit.tasks.cad._kit", "build", "drillings", job)}
     collect = f"from kit.tasks.cad._kit.{job} import collect"
     call = Call(code, "cadquery", files, modules, collect, data)
     result = sandbox.run(call, _LIMITS, "auto")

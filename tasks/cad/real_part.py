@@ -5,9 +5,10 @@ from __future__ import annotations
 import codecs
 import hashlib
 import json
+import warnings
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,15 +45,17 @@ def load(source: Path) -> Mapping[str, Entry]:
     """A task for each hole, named as `bracket.step/3`. All the holes of a part fall in one split."""
     entries = {}
     for name, path in _step_files(source).items():
-        files, fingerprint = _read(path)
-        holes = _holes(path, files)
-        for index in range(len(holes)):
-            build = partial(_build, path, fingerprint, holes, index)
+        fingerprint = _read(path)[1]
+        holes, unsound = _tried_holes(path, fingerprint)
+        if unsound:
+            warnings.warn(f"{path}: these holes are left out: {'; '.join(unsound)}", stacklevel=1)
+        for index in range(len(unsound), len(holes)):
+            build = partial(_build, path, fingerprint, holes, index, len(unsound))
             entries[f"{name}/{index + 1}"] = Entry(split_of(fingerprint), digest_of(fingerprint, index), build)
     if not entries:
         raise ValueError(
-            f"{source} has no plain through hole: a cylinder of 0.5 mm or more that runs square from one flat face to "
-            "another, with no chamfer or crossing"
+            f"{source} has no plain through hole that makes a sound task: a cylinder of 0.5 mm or more that runs "
+            "square from one flat face to another, with no chamfer or crossing"
         )
     return entries
 
@@ -75,6 +78,23 @@ def _read(path: Path) -> tuple[Files, str]:
     return Files({"given.step": data}), hashlib.sha256(data.translate(None, b" \t\r\n")).hexdigest()
 
 
+@lru_cache(maxsize=256)  # some 400 bytes a hole
+def _tried_holes(path: Path, fingerprint: str) -> tuple[list[Hole], list[str]]:
+    """The part's holes, and what is wrong with each before the first that makes a sound task.
+
+    Trying a hole takes seconds, so the others are tried when they are drawn, and this one stands in for any that fails.
+    """
+    files = _read(path)[0]
+    holes, unsound = _holes(path, files), []
+    for index, hole in enumerate(holes):
+        try:
+            _part(files, fingerprint, hole, index)
+            break
+        except JobFailed as failure:
+            unsound.append(f"hole {index + 1} makes no sound task ({failure})")
+    return holes, unsound
+
+
 def _holes(path: Path, files: Files) -> list[Hole]:
     try:
         found = json.loads(run_job("holes", b"{}", files=files))
@@ -87,18 +107,23 @@ def _holes(path: Path, files: Files) -> list[Hole]:
     ]
 
 
-def _build(path: Path, fingerprint: str, holes: list[Hole], index: int, options: Options) -> Task:
+def _part(files: Files, fingerprint: str, hole: Hole, index: int) -> Part:
+    job = json.dumps({"hole": asdict(hole), "values": _values(Draws(fingerprint, index), hole)[0]}).encode()
+    return Part.from_bytes(run_job("holes", job, code=_program(hole).source(), files=files))
+
+
+def _build(path: Path, fingerprint: str, holes: list[Hole], index: int, sound_index: int, options: Options) -> Task:
     files, present_fingerprint = _read(path)
     if present_fingerprint != fingerprint:
         raise ValueError(f"{path} has changed since it was loaded; make the environment again")
+    try:
+        part = _part(files, fingerprint, holes[index], index)
+    except JobFailed as failure:
+        substitute = f"so its task is about hole {sound_index + 1}"
+        warnings.warn(f"hole {index + 1} of {path} makes no sound task ({failure}), {substitute}", stacklevel=1)
+        index, part = sound_index, _part(files, fingerprint, holes[sound_index], sound_index)
     hole = holes[index]
     values, limits = _values(Draws(fingerprint, index), hole)
-    solution = _program(hole)
-    job = json.dumps({"hole": asdict(hole), "values": values}).encode()
-    try:
-        part = Part.from_bytes(run_job("holes", job, code=solution.source(), files=files))
-    except JobFailed as failure:
-        raise ValueError(f"hole {index + 1} of {path} makes no sound task ({failure}); repair the part") from failure
     text = (
         "`part.step` holds one solid part, in millimetres.\n\n"
         f"Change order: set the diameter of the Ø{spell_number(hole.diameter, 6)} through hole that runs from "
@@ -106,7 +131,7 @@ def _build(path: Path, fingerprint: str, holes: list[Hole], index: int, options:
         "faces. A smaller hole gets its material back, flush with those faces. These figures are rounded."
     )
     others = [wrong_feature(_program(holes[index - 1]), "hole")] if len(holes) > 1 else []
-    order = ChangeOrder(text, values, limits, solution, (never_fills, plug_stands_proud, *others))
+    order = ChangeOrder(text, values, limits, _program(hole), (never_fills, plug_stands_proud, *others))
     return make_task(order, part, options, unit=f"part-{fingerprint[:12]}")
 
 

@@ -1,4 +1,5 @@
 import math
+import random
 import subprocess
 import sys
 
@@ -6,7 +7,7 @@ import pytest
 
 from assaygym.graders.runner import Runner
 from assaygym.graders.solid import Finding, Probe, Target, boolean_criterion, grade_solids, worker
-from assaygym.sandbox import SandboxError
+from assaygym.sandbox import Result, SandboxError
 
 cq = pytest.importorskip("cadquery", exc_type=ImportError)
 
@@ -146,6 +147,27 @@ def test_damaged_brep_costs_its_own_value_only(target):
     findings = grade_solids(candidates, [target] * 5, Runner())
     assert [finding.passed for finding in findings] == [False, True, False, False, False]
     assert findings[1] == Finding()
+
+
+def test_randomly_damaged_brep_gets_a_finding(target):
+    rng, candidates = random.Random(0), []
+    for _ in range(6):
+        brep = bytearray(target.brep)
+        for place in rng.sample(range(40, len(brep)), 30):
+            brep[place] = rng.randrange(256)
+        candidates.append(bytes(brep))
+    findings = grade_solids(candidates, [target] * 6, Runner())
+    assert [finding.passed for finding in findings] == [False] * 6
+
+
+@pytest.mark.parametrize("written", [b"", b"\xff", b"[]", b"[1]", b'[[[], [["extra", [1]]]]]', b"[[[], []], [[], []]]"])
+def test_a_solid_that_leaves_the_worker_writing_nonsense_fails(target, written):
+    class Corrupted(Runner):
+        def run_ours(self, call, limits):
+            return Result("ok", "", "", written if b"forged" in call.data else b"[[[], []]]", 0.0)
+
+    (finding,) = grade_solids([b"forged"], [target], Corrupted())
+    assert "damaged" in finding.faults[0]
 
 
 def test_a_worker_that_fails_its_control_is_our_fault(target):

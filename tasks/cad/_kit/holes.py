@@ -5,7 +5,6 @@ import math
 from typing import Any
 
 import cadquery as cq
-from OCP.BRepAdaptor import BRepAdaptor_Surface
 from OCP.IFSelect import IFSelect_RetDone
 from OCP.STEPControl import STEPControl_Reader
 
@@ -13,11 +12,10 @@ from ....graders.solid.compare import MAX_CONTROL_POINTS, as_target, from_brep, 
 from ....graders.solid.records import Probe, Target, pack, volume_tolerance_mm3
 from ....graders.solid.witnesses import TooIntricate, witnesses
 from .build import check_edit, through_step
+from .drillings import passages, redrilled, true_hole
 
 MAX_FACES = 2000
 MAX_BREP_BYTES = 4 << 20
-#: A hole that is less true than this has no one right edit.
-_TRUE_MM = 1e-5
 _MIN_DIAMETER_MM = 0.5
 
 
@@ -59,6 +57,8 @@ def _read(name: str) -> tuple[bytes, bytes]:
     step, source = through_step(solids[0]) if solids[0].isValid() else (b"", b"")
     if not source or not cq.Shape.cast(from_brep(source)).isValid():
         raise Unusable("is damaged: its solid is not valid; repair it and export it again")
+    if (trued := redrilled(cq.Shape.cast(from_brep(source)))) is not None:
+        step, source = through_step(trued)
     if len(source) > MAX_BREP_BYTES or _is_too_intricate(source):
         raise Unusable("has too many spline control points to grade; use a simpler part")
     return step, source
@@ -74,21 +74,9 @@ def _is_too_intricate(source: bytes) -> bool:
 
 def _plain_holes(solid: cq.Shape) -> list[dict[str, Any]]:
     """Cylinders that run from a circular opening in one flat face to one in another, and meet nothing else."""
-    faces = solid.Faces()
-    neighbours: dict[cq.Shape, set[cq.Face]] = {}
-    for face in faces:
-        for edge in face.Edges():
-            neighbours.setdefault(edge, set()).add(face)
-
-    mouths: dict[frozenset[cq.Face], list[tuple[cq.Face, cq.Wire]]] = {}
-    for face in faces:
-        for wire in face.innerWires() if face.geomType() == "PLANE" else []:
-            walls = frozenset(other for edge in wire.Edges() for other in neighbours[edge] - {face})
-            mouths.setdefault(walls, []).append((face, wire))
-
-    holes = []
-    for walls, ends in mouths.items():
-        if len(ends) == 2 and (measured := _measure(walls, ends)):
+    faces, holes = solid.Faces(), []
+    for walls, ends in passages(solid):
+        if measured := true_hole(walls, ends):
             start, end, diameter = measured
             own = walls | {face for face, _ in ends}
             others = cq.Compound.makeCompound([face for face in faces if face not in own])
@@ -97,28 +85,6 @@ def _plain_holes(solid: cq.Shape) -> list[dict[str, Any]]:
                 first, last = sorted((start.toTuple(), end.toTuple()), key=_rounded)
                 holes.append({"start": first, "end": last, "diameter": diameter, "clearance": clearance})
     return sorted(holes, key=lambda hole: _rounded(hole["start"] + hole["end"]))
-
-
-def _measure(
-    walls: frozenset[cq.Face], ends: list[tuple[cq.Face, cq.Wire]]
-) -> tuple[cq.Vector, cq.Vector, float] | None:
-    """The centres of the mouths and the diameter, if the walls are one whole cylinder that opens at both ends."""
-    rims = [wire.Edges() for _, wire in ends]
-    if any(edge.geomType() != "CIRCLE" for rim in rims for edge in rim):
-        return None
-    start, end, radius = rims[0][0].arcCenter(), rims[1][0].arcCenter(), rims[0][0].radius()
-    length = (end - start).Length
-    if length < _TRUE_MM or any(wall.geomType() != "CYLINDER" or wall.innerWires() for wall in walls):
-        return None
-    axis = (end - start) / length
-    errors = [
-        *(BRepAdaptor_Surface(wall.wrapped).Cylinder().Radius() - radius for wall in walls),
-        *(edge.radius() - radius for rim in rims for edge in rim),
-        sum(wall.Area() for wall in walls) / (2 * math.pi * radius) - length,
-        (ends[0][0].normalAt() + axis).Length * radius,
-        (ends[1][0].normalAt() - axis).Length * radius,
-    ]
-    return (start, end, 2 * radius) if max(map(abs, errors)) < _TRUE_MM else None
 
 
 def _resized(source: bytes, hole: dict[str, Any], diameter: float) -> Target:

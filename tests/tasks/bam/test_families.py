@@ -184,3 +184,13 @@ def test_render_draws_both_sides_signals(name):
 def test_the_suite_mixes_its_six_families():
     mixed = {task_id.partition(":")[0] for task_id in assaygym.task_ids("bam/all-v0", 6)}
     assert mixed == {f"bam/{name}-v0" for name in FAMILIES}
+
+
+@pytest.mark.parametrize("name", ["joint-statistics", "gas-ledger"])
+def test_right_and_wrong_episodes_alike_submit_what_their_program_printed(name):
+    env = gym.make(f"bam/{name}-v0").unwrapped
+    for seed in range(3):
+        env.reset(seed=seed)
+        for program, submission in (env.solution(), next(iter(env.mistakes().values()))):
+            env.reset(seed=seed)
+            assert env.step(program)[0].strip() == submission

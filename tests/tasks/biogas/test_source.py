@@ -163,3 +163,12 @@ def test_keywords_in_another_letter_case_give_the_same_task(shared, tmp_path):
     envs = [gym.make("biogas/underspecified-v0", source=path) for path in (clean, tmp_path / "typed.json")]
     assert envs[0].reset(seed=0) == envs[1].reset(seed=0)
     assert envs[0].task.private.reference == envs[1].task.private.reference
+
+
+def test_a_data_point_at_fault_is_left_out_of_an_environment_and_stops_a_scoring(tmp_path):
+    ids = export_dataset(tmp_path, 3)
+    next(tmp_path.glob(f"*/{ids[0]}.json")).write_text("{")
+    with pytest.warns(UserWarning, match=f"left out.*{ids[0]}.json: the file is not JSON"):
+        assert len(gym.make("biogas/all-v0", source=tmp_path).unwrapped.supply) == 2
+    with pytest.raises(ValueError, match="not JSON"):
+        score_candidates(tmp_path, tmp_path)

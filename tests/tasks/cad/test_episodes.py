@@ -1,4 +1,6 @@
 import json
+import math
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -116,7 +118,9 @@ def test_a_program_that_gives_no_solid_is_an_execution_error(sample, program, wo
     assert words in verdict.feedback
 
 
-@pytest.mark.parametrize("forged", [b"", b"\xff" * 9, b"\0\0\0\4Sbad" * 9, b"\0\0\0\0" * 1000])
+@pytest.mark.parametrize(
+    "forged", [b"", b"\xff" * 9, b"\0\0\0\4Sbad" * 9, b"\0\0\0\0" * 1000, b"\0\0\0\4E\xed\xa0\x80", None], ids=range(6)
+)
 def test_forged_results_earn_nothing(sample, forged):
     class Forging(Runner):
         def run(self, call):
@@ -133,6 +137,25 @@ def test_the_test_tool_answers_three_times_and_alike(sample):
     assert [count for _, _, count in reports] == ["Tests left: 2.", "Tests left: 1.", "Tests left: 0."]
     assert "used" in test(NO_OP)
     assert "Tests left: 2." in sample.task.private.start_tools(Runner())["test"](NO_OP)
+
+
+@pytest.mark.parametrize("level", [2, 3])
+def test_the_test_tool_does_not_locate_a_feature_that_must_be_found(sample_of, level):
+    sample = sample_of("bore_resize", level)
+    bore, mistakes = sample.case.part.bores[sample.case.chosen], sample.task.private.mistakes()
+    test = sample.task.private.start_tools(Runner())["test"]
+    idle = test(NO_OP)
+    assert "failed." in idle and "(" not in idle and "mm³" not in idle
+    nudged = "def edit(shape, value):\n    return shape.translate((0.01, 0.01, 0.01))"
+    for program in (mistakes["wrong-feature"].program, nudged):
+        (point,) = re.findall(r"surface at \((.*?)\)", test(program))
+        ((x, y, _),) = sample.case.pose.unplace(np.array([list(map(float, point.split(",")))]))
+        assert math.hypot(x - bore.x, y - bore.y) > 12
+    assert "passed." in sample.task.private.start_tools(Runner())["test"](sample.task.private.solution().program)
+
+
+def test_the_test_tool_locates_any_fault_where_the_order_gives_coordinates(sample_of):
+    assert "Material is" in sample_of("bore_resize", 1).task.private.start_tools(Runner())["test"](NO_OP)
 
 
 def test_the_test_tool_sends_the_program_no_hidden_value_and_no_target(sample):

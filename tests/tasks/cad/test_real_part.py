@@ -1,5 +1,6 @@
 import io
 import math
+import re
 from collections import Counter
 
 import gymnasium as gym
@@ -7,6 +8,7 @@ import pytest
 
 from assaygym.graders.runner import Runner
 from assaygym.tasks.cad import real_part
+from assaygym.tasks.cad._workshop import JobFailed
 
 cq = pytest.importorskip("cadquery", exc_type=ImportError)
 
@@ -117,14 +119,71 @@ def test_a_file_that_changes_after_loading_is_refused(plate_file, tmp_path):
         entries["plate.step/1"].build(PLAIN)
 
 
+def test_an_export_with_inexact_rims_gives_the_holes_of_the_exact_one(shared):
+    path = shared / "cad" / "nist_ftc_09_asme1_ap242-e1.stp"
+    entries = real_part.load(path)
+    assert len(entries) == 25
+    task = entries[f"{path.name}/2"].build(PLAIN)
+    assert "Ø6.35 through hole that runs from (-85.09, 0, 0) to (-85.09, 3.03784, 0)" in task.public.text
+    assert task.private.grade(task.private.solution().program, Runner()).success
+
+
+@pytest.mark.parametrize(("lean_mm", "splines", "count"), [(1e-4, False, 1), (0, True, 1), (0.05, False, 0)])
+def test_a_hole_that_was_meant_to_be_true_is_made_so_and_a_slanted_one_is_not(tmp_path, lean_mm, splines, count):
+    from OCP.GeomAbs import GeomAbs_C1
+    from OCP.ShapeCustom import ShapeCustom, ShapeCustom_RestrictionParameters
+
+    part = cq.Solid.makeBox(30, 30, 10).cut(cq.Solid.makeCylinder(4, 12, (15, 15, -1), (lean_mm, 0, 10)))
+    if splines:  # as exporters write rims that they get by intersecting faces
+        kinds = ShapeCustom_RestrictionParameters()
+        kinds.ConvertCurve3d = True
+        part = cq.Shape.cast(
+            ShapeCustom.BSplineRestriction_s(
+                part.wrapped, 1e-5, 1e-6, 9, 99, GeomAbs_C1, GeomAbs_C1, True, False, kinds
+            )
+        )
+        assert "CIRCLE" not in {edge.geomType() for edge in part.Edges()}
+    path = saved(part, tmp_path / "a.step")
+    if not count:
+        with pytest.raises(ValueError, match="no plain through hole"):
+            real_part.load(path)
+        return
+    (entry,) = real_part.load(path).values()
+    task = entry.build(PLAIN)
+    typed = (
+        "def edit(shape, value):\n    return cq.Solid.makeBox(30, 30, 10).cut(cq.Solid.makeCylinder(value / 2, 10, {}))"
+    )
+    mouth = re.search(r"runs from (\(.*?\))", task.public.text)[1]
+    assert task.private.grade("import cadquery as cq\n" + typed.format(mouth), Runner()).success
+
+
+@pytest.mark.parametrize(("failing", "listed"), [(0, ["2"]), (1, ["1", "2"])])
+def test_every_listed_task_resets_although_a_hole_defeats_the_kernel(tmp_path, monkeypatch, failing, listed):
+    part = real_part._part
+
+    def failing_part(files, fingerprint, hole, index):
+        if index == failing:
+            raise JobFailed("the tolerance is above the limit")
+        return part(files, fingerprint, hole, index)
+
+    monkeypatch.setattr(real_part, "_part", failing_part)
+    with pytest.warns(UserWarning, match=f"hole {failing + 1} .*tolerance"):
+        env = gym.make("cad/real-part-v0", source=saved(plate(), tmp_path / "a.step"))
+        task_ids = [env.reset(seed=seed)[1]["task_id"] for seed in range(2)]
+    assert sorted({task_id[-1] for task_id in task_ids}) == listed
+    assert env.step(env.unwrapped.solution()[-1])[1] == 1.0
+
+
+@pytest.mark.slow
 def test_the_nist_parts_give_a_task_for_each_plain_hole(shared):
     entries = real_part.load(shared / "cad")
-    assert list(Counter(name.partition("/")[0] for name in entries).values()) == [8, 15, 20]
+    assert list(Counter(name.partition("/")[0] for name in entries).values()) == [8, 15, 20, 25, 25]
     task = entries["nist_ctc_01_asme1_rd.stp/1"].build(PLAIN)
     assert task.private.grade(task.private.solution().program, Runner()).success
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("error:.*no sound task")
 def test_every_nist_task_is_solved_and_a_part_s_mistakes_fail(shared):
     for name, entry in real_part.load(shared / "cad").items():
         task = entry.build(PLAIN)  # which tries the solution at all four values
