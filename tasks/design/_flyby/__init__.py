@@ -1,0 +1,1 @@
+"""The simulator, planted tour, expert and picture of the flyby tour."""
