@@ -87,6 +87,7 @@ class AssayEnv(gym.Env[str, Any]):
             max_turns=max_turns,
             tools=tools,
             options=options,
+            sandbox=sandbox,
         )
         self.env_id, self.tier, self.render_mode = env_id, sandbox, render_mode
         #: What rebuilds this env, less the salt, the source and the sandbox tier.

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ..sandbox import Tier
 from . import catalogue
 from .building import CACHE, Built, all_options, generate, load
 from .draws import Draws
@@ -17,6 +18,7 @@ from .family import SPLITS, Entry, Setup
 from .hashing import digest_of
 from .requirements import require_choice, require_extra, require_system_library
 from .task_id import TaskId
+from .tier import on_tier
 
 DEFAULT_MIX = ("bam/all-v0", "biogas/all-v0", "nasa/all-v0", "stem/all-v0")
 
@@ -47,11 +49,12 @@ class Supply:
         max_turns: int | None = None,
         tools: bool = True,
         options: Mapping[str, Any] | None = None,
+        sandbox: Tier = "auto",
     ) -> None:
         self.env_id, self.level, self.salt = env_id, level, salt or ""
         self.split = split if split is not None else "train" if source is None else "all"
         self.source = None if source is None else Path(source).expanduser().resolve()
-        self._max_turns, self._tools = max_turns, tools
+        self._max_turns, self._tools, self._tier = max_turns, tools, sandbox
         self._options = dict(options or {})
         require_choice("split", self.split, (*SPLITS, "all"))
         if not isinstance(self.salt, str):
@@ -139,13 +142,14 @@ class Supply:
             key: tuple[object, ...] = (task_id, self.salt)
         else:
             key = (task_id, self.source, self._entry(task_id.family, task_id.key).fingerprint)
-        return CACHE.get(key, lambda: self.build_anew(task_id))
+        return CACHE.get((*key, self._tier), lambda: self.build_anew(task_id))
 
     def build_anew(self, task_id: TaskId) -> Built:
         family = catalogue.family(task_id.family)
-        if isinstance(task_id.key, int):
-            return generate(family, task_id, self.salt)
-        return load(family, task_id, self._entry(task_id.family, task_id.key))
+        with on_tier(self._tier):
+            if isinstance(task_id.key, int):
+                return generate(family, task_id, self.salt)
+            return load(family, task_id, self._entry(task_id.family, task_id.key))
 
     def max_turns(self, family_id: str) -> int:
         return self._max_turns or catalogue.family(family_id).max_turns
@@ -237,7 +241,8 @@ class Supply:
         if family_id not in self._entries:
             loader = catalogue.family(family_id).load
             try:
-                self._entries[family_id] = loader(self.source) if loader and self.source else {}
+                with on_tier(self._tier):
+                    self._entries[family_id] = loader(self.source) if loader and self.source else {}
             except ValueError as error:
                 raise BadSource(str(error)) from error
         return self._entries[family_id]

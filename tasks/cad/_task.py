@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
+from ...graders import Verdict
 from ...sandbox import Files
 from ..family import Options
 from ..mistakes import Mistake
 from ..programs import Function, assemble
 from ..task import Attachment, Attempt, Private, ProgramSpec, Public, Task, ToolSpec
+from ..tier import CHOSEN_TIER, on_tier
 from . import _edits
 from ._judge import TESTS_ALLOWED, Judge
 from ._workshop import Part, run_job
@@ -87,6 +90,12 @@ def make_task(order: ChangeOrder, part: Part, options: Options, unit: str) -> Ta
         libraries="cadquery",
         tools=(_TEST,),
     )
+    tier = CHOSEN_TIER.get()
+
+    def render(verdict: Verdict | None) -> Any:
+        with on_tier(tier):
+            return _picture.render(part.brep, verdict)
+
     private = Private(
         grade=judge.grade,
         solution=lambda: _attempt(order.solution.source()),
@@ -94,7 +103,7 @@ def make_task(order: ChangeOrder, part: Part, options: Options, unit: str) -> Ta
         reference={"nominal": order.values[0], "hidden": list(order.values[1:])},
         reference_files=lambda: targets,
         start_tools=judge.start_tools,
-        render=lambda verdict: _picture.render(part.brep, verdict),
+        render=render,
         held_bytes=len(part.brep) + sum(len(target.brep) + len(target.witnesses) for target in part.targets),
     )
     return Task(public, private, unit)

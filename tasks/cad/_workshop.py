@@ -8,6 +8,7 @@ from ...graders.solid import Target
 from ...graders.solid.records import unpack
 from ...graders.solid.worker import grader_sources, sources
 from ...sandbox import NO_FILES, Call, Files, Limits, SandboxError
+from ..tier import CHOSEN_TIER
 
 KIT = Path(__file__).with_name("_kit")
 _LIMITS = Limits(seconds=120, memory_mb=4096, scratch_mb=256)
@@ -38,9 +39,9 @@ def run_job(job: str, data: bytes, *, code: str = "", files: Files = NO_FILES) -
     modules = {**grader_sources(), **sources(KIT, "kit.tasks.cad._kit", "build", "drillings", job)}
     collect = f"from kit.tasks.cad._kit.{job} import collect"
     call = Call(code, "cadquery", files, modules, collect, data)
-    result = sandbox.run(call, _LIMITS, "auto")
+    result = sandbox.run(call, _LIMITS, CHOSEN_TIER.get())
     if result.ending == "crash":  # Only a crash that repeats is the geometry's, and may decide which task a seed gives.
-        result = sandbox.run(call, _LIMITS, "auto")
+        result = sandbox.run(call, _LIMITS, CHOSEN_TIER.get())
     if result.ending == "ok" and result.collected is not None:
         return result.collected
     reason = result.output.strip().rpartition("\n")[2]

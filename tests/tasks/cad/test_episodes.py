@@ -58,6 +58,20 @@ def test_resetting_to_the_same_task_generates_nothing(monkeypatch):
     assert gym.make("cad/bore-resize-v0").reset(seed=0)[0] == prompt
 
 
+@pytest.mark.parametrize("has_source", [False, True])
+def test_parts_are_read_built_and_drawn_on_the_chosen_tier(monkeypatch, tmp_path, has_source):
+    import cadquery as cq
+
+    cq.Workplane().box(30, 30, 5).faces(">Z").hole(6).val().exportStep(str(tmp_path / "a.step"))
+    run, tiers = sandbox.run, []
+    monkeypatch.setattr(sandbox, "run", lambda call, limits, tier: tiers.append(tier) or run(call, limits, "auto"))
+    name, source = ("real-part", tmp_path) if has_source else ("bore-resize", None)
+    env = gym.make(f"cad/{name}-v0", source=source, sandbox="landlock", render_mode="rgb_array")
+    env.reset(seed=0)
+    env.render()
+    assert len(tiers) >= 2 and set(tiers) == {"landlock"}
+
+
 def test_the_step_file_is_the_same_on_every_build(sample, sample_of):
     again = sample_of.__wrapped__("clevis_gap", 2)
     assert again.task.public.files.contents == sample.task.public.files.contents

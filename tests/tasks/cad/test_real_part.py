@@ -119,6 +119,7 @@ def test_a_file_that_changes_after_loading_is_refused(plate_file, tmp_path):
         entries["plate.step/1"].build(PLAIN)
 
 
+@pytest.mark.slow
 def test_an_export_with_inexact_rims_gives_the_holes_of_the_exact_one(shared):
     path = shared / "cad" / "nist_ftc_09_asme1_ap242-e1.stp"
     entries = real_part.load(path)
