@@ -1,0 +1,1 @@
+"""Support for the passive filter: its simulator, its planted networks, its expert and its picture."""
