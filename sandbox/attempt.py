@@ -113,7 +113,7 @@ class Attempt:
             self._process.kill()
             return self._result(0, cpu_seconds, collects)
         exit_code, cpu_seconds = self._end()
-        return self._result(exit_code, cpu_seconds - self._meter.charged_seconds, collects)
+        return self._result(exit_code, max(0.0, cpu_seconds - self._meter.charged_seconds), collects)
 
     def pause(self) -> tuple[Result, bytes | None]:
         """Ends a cell. Returns its result and its reply's bytes, or None for those if the process cannot go on."""
@@ -179,13 +179,9 @@ class Attempt:
         self._readers[descriptor](chunk)
         return bool(chunk)
 
-    def _drain(self) -> None:
-        """Reads the output that is already in the buffers, and the report unless it is in."""
-        if self._process.is_paused:
-            return
-        for descriptor in self._readers:
-            if descriptor == self._process.channel.fileno() and self._report.ending:
-                continue
+    def _drain(self, *others: int) -> None:
+        """Reads what is already in the buffers of the output, and of any other descriptors."""
+        for descriptor in () if self._process.is_paused else (self._process.stdout, self._process.stderr, *others):
             for _ in range(_BUFFERED_CHUNKS):
                 if not self._read(descriptor):
                     break
@@ -196,6 +192,7 @@ class Attempt:
         while not (self._report.ending or self._limit_met):
             for descriptor, events in self._poll.poll(self._meter.ms_to_next_look()):
                 if descriptor not in self._readers:
+                    self._drain(self._process.channel.fileno())
                     return
                 if events & select.POLLOUT:
                     self._send()

@@ -3,11 +3,12 @@
 import sys
 
 _BOTH = [
-    "Each call is a fresh process. It can read only Python, an allowlist of libraries and its own task's files.",
-    "It can write only to its own scratch folder, which is removed afterwards.",
+    "Each call is a fresh process, and so is each persistent episode, which is stopped between its calls.",
+    "It can read only Python, an allowlist of libraries and its own task's files.",
+    "It can write only to its own scratch folder, which also serves as its /tmp and is removed afterwards.",
     "It has no network, no capabilities and none of the host's environment variables.",
     "It cannot start a process or a thread, or signal another process.",
-    "CPU time, memory and output are limited. Time spent waiting for a core is not charged.",
+    "CPU time, memory and output are limited. Time spent idle, or waiting for a core or the host, is not charged.",
 ]
 _KERNEL_GAP = "Gap: the kernel is shared, so an exploit of it is not stopped."
 

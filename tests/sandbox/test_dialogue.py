@@ -57,6 +57,12 @@ def test_a_failure_ends_the_talk(converse, deed, ending, words):
     assert words in result.output
 
 
+def test_a_talk_that_was_cut_short_never_ends_well(converse):
+    code = "import os, struct\ndef answer(data): os.write(5, struct.pack('<8sII', b'ok', 0, 1)); os._exit(0)"
+    result, replies = converse(code, thrice)
+    assert (result.ending, replies) == ("error", None)
+
+
 def test_a_program_that_fails_to_load_is_not_talked_to(converse):
     result, _ = converse("def", lambda exchange: pytest.fail("there is nobody to talk to"))
     assert result.ending == "error"

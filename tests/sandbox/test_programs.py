@@ -209,3 +209,4 @@ def test_the_cadquery_set_cuts_meshes_and_exports(play):
         print(round(cq.Shape.importBrep("/tmp/part.brep").Volume()))
     """
     assert play(code, libraries="cadquery").output == "48\n48 4\n48\n"
+    assert play("import os; os.abort()", libraries="cadquery").ending == "crash"
