@@ -1,0 +1,1 @@
+"""The ray trace, the search and the picture of the lens family."""
