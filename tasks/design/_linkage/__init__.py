@@ -1,0 +1,1 @@
+"""The simulator, the search, the expert and the picture of `design/linkage`."""
