@@ -1,0 +1,1 @@
+"""The reactor, the estimates, the expert and the picture of the reaction network family."""
