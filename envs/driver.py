@@ -1,6 +1,6 @@
 """Drives an episode on behalf of a policy. The runner, the vector env and every trainer's adapter go through here."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,8 +15,8 @@ from .worked import expert_action
 
 #: The reasons for a reply's end, in the words of OpenAI, vLLM, SGLang and Inspect, that end the episode with it unread.
 _ENDINGS: Mapping[str, Outcome] = {
-    **dict.fromkeys(["length", "max_tokens", "model_length"], "token_limit"),
-    **dict.fromkeys(["content_filter", "error", "abort", "server_interrupted"], "provider_error"),
+    **dict.fromkeys(["length", "max_tokens"], "token_limit"),
+    **dict.fromkeys(["content_filter", "error", "abort", "server_interrupted", "unknown"], "provider_error"),
 }
 
 
@@ -45,6 +45,15 @@ def reply_from_server(action: Any, finish_reason: object, usage: Usage) -> Reply
     if not said and usage.get("output_tokens") == 0:
         return Reply(action, usage, "provider_error", "the server generated nothing")
     return Reply(action, usage)
+
+
+def context_is_full(messages: Sequence[Mapping[str, Any]], reason: str) -> Reply:
+    """A conversation that the model has made too long is its failure. A first prompt that does not fit is not."""
+    if any(message["role"] == "assistant" for message in messages):
+        return Reply(abort="token_limit", error=reason)
+    return Reply(
+        abort="provider_error", error=f"the prompt and the cap on tokens do not fit the server's context: {reason}"
+    )
 
 
 def request_of(env: AssayEnv) -> tuple[list[dict[str, Any]], list[dict[str, Any]] | None]:

@@ -22,6 +22,7 @@ from .rules import Rules
 from .workbench import Workbench
 
 SUBMITTED = "Submitted."
+AFTER_SUBMISSION = "Not run: the first submission is final."
 _OUT_OF_TURNS = Verdict("turn_limit", feedback="The turns ran out before a submission.")
 
 
@@ -151,7 +152,7 @@ class Episode:
 
     def _refusal(self, call: ToolCall, position: int) -> str:
         if self.verdict:
-            return "Not run: the first submission is final."
+            return AFTER_SUBMISSION
         if position >= self.rules.limits.calls_per_turn:
             return f"Not run: a reply may hold {self.rules.limits.calls_per_turn} calls."
         if call.fault or call.arguments is None:

@@ -92,11 +92,11 @@ def _how_to_act(rules: Rules) -> str:
 
     if not rules.one_step:
         lines.append('A tool can also be called as <tool_call>{"name": "...", "arguments": {...}}</tool_call>:')
-        lines += map(_described, rules.tools.values())
+        lines += map(described, rules.tools.values())
     return "\n".join(lines)
 
 
-def _described(tool: AnyTool) -> str:
+def described(tool: AnyTool) -> str:
     line = f"- {tool.name}({', '.join(tool.parameters.get('properties', ()))}): {tool.description}"
     if isinstance(tool, ToolSpec):
         return line

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
-from ..envs.driver import Reply, Usage, reply_from_server
+from ..envs.driver import Reply, Usage, context_is_full, reply_from_server
 from ..tasks.requirements import require_extra
 from ..trajectories.format import Message
 from .chat_api import for_chat_api as for_chat_api
@@ -64,7 +64,6 @@ class HostedModel:
         import openai
 
         request: dict[str, Any] = {"messages": for_chat_api(messages), **({"tools": tools} if tools else {})}
-        first_turn = not any(message["role"] == "assistant" for message in messages)
         sampling, waits = dict(self.sampling), 0
         while True:
             if "max_tokens" in sampling:
@@ -80,13 +79,17 @@ class HostedModel:
             if _CLIENT_WAITS_SECONDS < wait <= _LONGEST_WAIT_SECONDS and waits < self._client.max_retries:
                 waits += 1
                 time.sleep(wait)
-            elif context_full and not first_turn and sampling.keys() & _CAPS:
+            elif context_full and sampling.keys() & _CAPS and context_is_full(messages, "").abort == "token_limit":
                 # Some servers refuse a conversation that fits, if the longest allowed reply would not.
                 sampling = {name: value for name, value in sampling.items() if name not in _CAPS}
             elif status == 400 and not context_full and "max_tokens" in sampling and "max_completion_tokens" in details:
                 self._cap_name = "max_completion_tokens"  # many open servers ignore this name, so it is not tried first
             else:
-                return self._failed(details, status, context_full, first_turn)
+                return (
+                    context_is_full(messages, self._redacted(details))
+                    if context_full
+                    else self._failed(details, status)
+                )
         try:
             return self._read(raw.http_response.json())
         except (ValueError, LookupError, TypeError, AttributeError):
@@ -109,13 +112,11 @@ class HostedModel:
             usage["cost"] = (sent * self.prices[0] + received * self.prices[1]) / 1e6
         return usage
 
-    def _failed(self, details: str, status: int | None, context_full: bool, first_turn: bool) -> Reply:
+    def _failed(self, details: str, status: int | None) -> Reply:
         reason = self._redacted(details)
         if status in (401, 402, 404) or "insufficient_quota" in details:
             raise ValueError(f"the server refuses to run {self.model}: {reason}") from None
-        if context_full and first_turn:  # the model has had no part in it
-            reason = f"the prompt and --max-tokens do not fit the server's context: {reason}"
-        return Reply(abort="token_limit" if context_full and not first_turn else "provider_error", error=reason)
+        return Reply(abort="provider_error", error=reason)
 
     def _redacted(self, text: str) -> str:
         """Servers quote the key in their errors. A short word, such as `x` or `EMPTY`, is no secret."""

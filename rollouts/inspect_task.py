@@ -10,18 +10,10 @@ from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import ToolInfo
 
-from ..envs.env import AssayEnv, verdict_info
+from ..envs.driver import Reply, Usage, context_is_full, reply_from_server, request_of, take_turn
+from ..envs.env import AssayEnv
 from ..envs.selection import scheduled, select
-from ..graders import Outcome
-from ..sandbox import SandboxError
-from .hosted import for_chat_api
-
-#: The stop reasons that end an episode with its reply unread.
-_ENDINGS: dict[str, Outcome] = {
-    "max_tokens": "token_limit",
-    "model_length": "token_limit",
-    "content_filter": "provider_error",
-}
+from .chat_api import for_chat_api
 
 
 @task
@@ -33,7 +25,7 @@ def assay(env: str | list[str] = "assay/mix-v0", episodes: int | None = None, se
         for task_id in scheduled(made, episodes or (None if made.supply.source else 10), seed):
             prompt, _ = made.reset(options={"task": task_id})
             samples.append(Sample(prompt, id=task_id, metadata={"env_id": made.env_id, **made.task.tags}))
-    return Task(dataset=samples, solver=_playing(envs), scorer=reward())
+    return Task(dataset=samples, solver=_playing(envs), scorer=reward(), fail_on_error=False)
 
 
 def _playing(envs: dict[str, AssayEnv]) -> Solver:
@@ -41,17 +33,13 @@ def _playing(envs: dict[str, AssayEnv]) -> Solver:
     def play() -> Solver:
         async def solve(state: TaskState, generate: Generate) -> TaskState:
             env = envs[state.metadata["env_id"]].sibling()
-            await to_thread.run_sync(lambda: env.reset(options={"task": state.sample_id}))
-            schemas = env.tool_schemas() if env.episode.rules.protocol == "native" else []
-            tools = [ToolInfo(**schema["function"]) for schema in schemas]
-            while env.episode.verdict is None:
-                state.messages = await messages_from_openai(for_chat_api(env.messages()))
-                state.output = await get_model().generate(state.messages, tools)
-                (reply,) = await messages_to_openai([state.output.message])
-                state.messages.append(state.output.message)
-                await to_thread.run_sync(_step, env, reply, _ENDINGS.get(state.output.stop_reason))
-            verdict = {**verdict_info(env.episode.verdict), "feedback": env.episode.verdict.feedback}
-            state.store.set("verdict", {**verdict, "reward": env.episode.steps[-1].reward})
+            with env:
+                await to_thread.run_sync(lambda: env.reset(options={"task": state.sample_id}))
+                while env.episode.verdict is None:
+                    reply = await _reply(state, *request_of(env))
+                    _, earned, _, _, info = await to_thread.run_sync(take_turn, env, reply)
+            verdict = {name: info[name] for name in ("success", "score", "checks", "outcome", "feedback")}
+            state.store.set("verdict", {**verdict, "reward": earned})
             return state
 
         return solve
@@ -59,11 +47,24 @@ def _playing(envs: dict[str, AssayEnv]) -> Solver:
     return play()
 
 
-def _step(env: AssayEnv, reply: object, ending: Outcome | None) -> None:
-    try:
-        env.abort(ending, reply) if ending else env.step(reply)
-    except SandboxError:
-        return  # the episode has ended, unscored
+async def _reply(state: TaskState, messages: list[dict[str, Any]], schemas: list[dict[str, Any]] | None) -> Reply:
+    model = get_model()
+    if hasattr(model.api, "strict_tools"):
+        model.api.strict_tools = False  # a strict server refuses schemas with open or optional objects
+    state.messages = await messages_from_openai(for_chat_api(messages))
+    output = state.output = await model.generate(state.messages, [ToolInfo(**s["function"]) for s in schemas or []])
+    if not output.choices:
+        return Reply(abort="provider_error", error=output.error or "there was no reply")
+    if output.stop_reason == "model_length":
+        return context_is_full(messages, output.completion)
+    state.messages.append(output.message)
+    (said,) = await messages_to_openai([output.message])
+
+    for call, parsed in zip(said.get("tool_calls") or [], output.message.tool_calls or [], strict=True):
+        if parsed.parse_error:  # Inspect has put an empty object in place of the broken JSON
+            call["function"]["arguments"] = "{"
+    usage: Usage = {"output_tokens": output.usage.output_tokens} if output.usage and output.usage.total_tokens else {}
+    return reply_from_server(said, output.stop_reason, usage)
 
 
 @scorer(metrics=[mean(), stderr()])

@@ -23,7 +23,7 @@ def started(env: str | Sequence[str], count: int | None, seed: int, options: dic
 def handle_of(env: AssayEnv) -> str:
     """JSON text, so that a table keeps one type for it. It holds no reference, salt or source."""
     tools = {tool.name: ",".join(tool.parameters.get("properties", ())) for tool in env.episode.rules.tools.values()}
-    return json.dumps({**task_record(env), "tools": tools})
+    return json.dumps({**task_record(env), "tools": tools, "persistent": env.episode.rules.persistent})
 
 
 def graded(rebuilder: Rebuilder, handle: str, reply: Any) -> tuple[float, dict[str, Any]]:

@@ -1,9 +1,14 @@
 import os
+import shutil
+import sys
+from dataclasses import replace
 from pathlib import Path
 
+import gymnasium as gym
 import pytest
 from hypothesis import settings
 
+from assaygym.tasks import building, catalogue
 from assaygym.tasks.draws import Draws, Redraw
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -76,3 +81,23 @@ def pytest_runtest_makereport(call):
     if report.failed and call.excinfo and "libGL.so.1" in str(call.excinfo.value) and not os.environ.get("CI"):
         report.outcome, report.longrepr = "skipped", (str(report.fspath), 0, "cadquery needs the system's libGL.so.1")
     return report
+
+
+@pytest.fixture
+def outside_suite(monkeypatch, tmp_path):
+    """Installs tests/outside_suite as the suite `bench`, as another package would. Returns the copy's folder."""
+    site = tmp_path / "site"
+    shutil.copytree(ROOT / "tests" / "outside_suite", site / "bench_tasks")
+    (site / "bench_tasks-1.dist-info").mkdir()
+    (site / "bench_tasks-1.dist-info" / "METADATA").write_text("Name: bench-tasks\nVersion: 1\n")
+    (site / "bench_tasks-1.dist-info" / "entry_points.txt").write_text("[assaygym.suites]\nbench = bench_tasks\n")
+    monkeypatch.syspath_prepend(site)
+    catalogue._index.cache_clear()
+    entry = gym.spec("stem/all-v0")
+    monkeypatch.setitem(gym.registry, "bench/scales-v0", replace(entry, id="bench/scales-v0", kwargs={"env_id": "bench/scales-v0"}))
+    yield site / "bench_tasks"
+    for name in [name for name in sys.modules if name.startswith("bench_tasks")]:
+        del sys.modules[name]
+    for cached in (catalogue._index, catalogue.family):
+        cached.cache_clear()
+    building.CACHE.clear()

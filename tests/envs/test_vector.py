@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium as gym
+import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode
 
@@ -82,3 +83,53 @@ def test_the_right_program_from_eight_threads_is_always_right():
 
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(play, range(32))) == [1.0] * 32
+
+
+def test_a_tool_from_another_package_keeps_its_state_in_each_slot(outside_suite):
+    envs = gym.make_vec("bench/scales-v0", 2, group_size=2)
+    envs.reset(seed=0)
+    weigh, answer = envs.call("solution")[0]
+    envs.step([weigh, "Hm."])
+    _, rewards, _, _, info = envs.step([answer, answer])
+    assert list(rewards) == [1, 0]
+    assert [message["content"] for message in info["final_info"]["messages"][0][1::2]] == [weigh, answer]
+
+
+def test_a_step_limit_ends_an_episode_that_is_recorded_and_replays(tmp_path):
+    path = tmp_path / "run.jsonl"
+    env = assaygym.RecordTrajectory(gym.make(ENV, max_turns=9, max_episode_steps=2), path)
+    envs = assaygym.RecordVectorTrajectory(gym.make_vec(ENV, 1, max_turns=9, max_episode_steps=2), path)
+    env.reset(seed=0), envs.reset(seed=0)
+    for _ in range(2):
+        info, infos = env.step("Hm.")[4], envs.step(["Hm."])[4]
+    assert info["outcome"] == infos["final_info"]["outcome"][0] == "turn_limit"
+    assert [[step["truncated"] for step in episode["steps"]] for episode in assaygym.read(path)] == [[False, True]] * 2
+    assert all(result.matches for mode in ("full", "regrade") for result in assaygym.replay(path, mode=mode))
+    assert envs.call("env_id") == (ENV,)
+
+
+def test_episode_statistics_leave_out_the_steps_that_a_slot_waits():
+    envs = assaygym.RecordEpisodeStatistics(gym.make_vec(ENV, 2, group_size=2, max_turns=3))
+    envs.reset(seed=0)
+    for _ in range(6):
+        envs.step(['{"x": 1}', "Hm."])
+    assert list(envs.length_queue) == [1, 3, 1, 3]
+
+
+def test_observation_wrappers_work_when_a_slot_is_reset_in_the_next_step():
+    inner = gym.make_vec(ENV, 2, autoreset_mode=AutoresetMode.NEXT_STEP)
+    envs = gym.wrappers.vector.TransformObservation(inner, lambda texts: tuple(text[:10] for text in texts))
+    envs.reset(seed=0)
+    assert envs.step(["x", "x"])[0] == ("Submitted.",) * 2
+    prompts, _, terminated, _, _ = envs.step(["x", "x"])
+    assert not terminated.any() and prompts[0] == inner.envs[0].episode.prompt[:10]
+
+
+def test_a_reset_mask_resets_only_its_slots():
+    envs = gym.make_vec(ENV, 2, max_turns=3, autoreset_mode="Disabled")
+    envs.reset(seed=0)
+    envs.step([printing("kept"), '{"x": 1}'])
+    observations, info = envs.reset(options={"reset_mask": np.array([False, True])})
+    assert (observations[0], list(info["_task_id"])) == ("kept\n", [False, True])
+    envs.set_attr("label", ["a", "b"])
+    assert envs.get_attr("label") == ("a", "b")

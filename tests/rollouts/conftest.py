@@ -17,6 +17,7 @@ class ScriptedServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.script, self.requests, self.keys = ["no idea"], [], set()
+        self.retry_headers = {"retry-after-ms": 1}
         self.released = threading.Event()
 
     def hang(self):
@@ -40,13 +41,13 @@ class Handler(BaseHTTPRequestHandler):
                 "finish_reason": message.pop("finish_reason", "stop"),
                 "message": {"role": "assistant", **message},
             }
-            reply = 200, {"choices": [choice], "usage": {"prompt_tokens": 1000, "completion_tokens": 100}}
+            reply = 200, {"model": "tiny", "choices": [{"index": 0, **choice}], "usage": {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100}}
         body = json.dumps(reply[1]).encode()
         self.send_response(reply[0])
         for name, value in {
             "Content-Type": "application/json",
             "Content-Length": len(body),
-            "retry-after-ms": 1,
+            **server.retry_headers,
         }.items():
             self.send_header(name, str(value))
         self.end_headers()

@@ -57,6 +57,36 @@ def test_a_trl_environment_has_its_tasks_tools_and_is_reused():
     loop.close()
 
 
+def test_under_trl_a_reply_is_one_turn_and_each_task_has_its_own_tools(outside_suite):
+    rows = trl.task_rows(["bench/scales-v0", "biogas/specified-v0"], 1, multi_turn=True, max_turns=3)
+    factories = trl.environment_factory(rows, pictures=True)
+    scales, plant = (factories[row["environment"]]() for row in rows)
+    assert list(inspect.signature(scales.weigh).parameters) == ["pan", "times"] and not hasattr(plant, "weigh")
+    assert [list(inspect.signature(one.submit).parameters) for one in (scales, plant, factories())] == [
+        ["answer"],
+        ["code"],
+        ["answer", "code"],
+    ]
+
+    async def play():
+        for _ in range(2):
+            *readings, shown = await asyncio.gather(*(scales.weigh(pan="left", times=n) for n in range(1, 5)), scales.weigh(pan="right"))
+        grams = int(readings[0].split()[0])
+        assert (readings[3], shown[1]["image"].size) == (f"{4 * grams} g", (8, 8))
+        await scales.submit(answer={"grams": grams}, code="")
+
+    assert '"enum": ["left", "right"]' in scales.reset(**rows[0])
+    asyncio.run(play())
+    assert scales.get_reward() == 1
+
+
+def test_a_trainers_rows_know_that_the_template_opens_reasoning():
+    (row,) = verl.task_rows("stem/bonnor-ebert-v0", 1, open_reasoning="</think>")
+    answer, truth = solution(row["extra_info"]["task_id"])[-1], row["reward_model"]["ground_truth"]
+    replies = [f"Draft: {answer} but wait, I should check whe", f"Draft: {{}}</think>{answer}"]
+    assert [verl.compute_score("", reply, truth)["score"] for reply in replies] == [0, 1]
+
+
 def test_verl_loads_compute_score_by_path_and_our_faults_raise(break_sandbox):
     spec = importlib.util.spec_from_file_location("custom_module", verl.__file__)
     spec.loader.exec_module(module := importlib.util.module_from_spec(spec))

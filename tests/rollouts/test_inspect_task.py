@@ -113,3 +113,30 @@ def test_our_own_fault_is_unscored(evaluate, monkeypatch):
     monkeypatch.setattr(sandbox, "run", broken)
     log = evaluate(*right(), LOOK, episodes=2)
     assert (outcomes(log), mean(log)) == (["success", "infrastructure_error"], 1)
+
+
+def test_a_tool_from_another_package_is_offered_and_its_picture_is_shown(evaluate, outside_suite):
+    answer = json.loads(right("bench/scales-v0")[-1])
+    log = evaluate({"weigh": {"pan": "right"}}, {"submit": {"answer": answer}}, env="bench/scales-v0", protocol="native")
+    assert (mean(log), log.samples[0].messages[3].content[1].type) == (1, "image")
+
+
+def test_a_real_provider_gets_the_runners_verdicts(server, tmp_path, monkeypatch):
+    import inspect_ai
+
+    broken = {"id": "1", "type": "function", "function": {"name": "python", "arguments": '{"code": '}}
+    server.script = [
+        (400, {"error": {"message": "bad request"}}),
+        {"content": "x", "finish_reason": "abort"},
+        (400, {"error": {"code": "context_length_exceeded", "message": "maximum context length"}}),
+        {"tool_calls": [broken], "finish_reason": "tool_calls"},
+        {"content": None, "reasoning_content": "Hm."},
+    ]
+    monkeypatch.setenv("MOCK_API_KEY", "none")
+    task_args = {"env": ENV, "episodes": 4, "protocol": "native", "max_turns": 2}
+    settings = {"model_base_url": server.url, "log_dir": str(tmp_path), "display": "none", "max_samples": 1}
+    (log,) = inspect_ai.eval("assaygym/assay", "openai-api/mock/tiny", task_args=task_args, **settings)
+    scored = [sample.scores["reward"].metadata["outcome"] for sample in log.samples if not sample.error]
+    assert (log.status, sorted(scored)) == ("success", ["provider_error", "provider_error", "turn_limit"])
+    assert "not valid JSON" in server.requests[-1]["messages"][-1]["content"]
+    assert not any(tool["function"].get("strict") for tool in server.requests[0]["tools"])

@@ -182,3 +182,87 @@ def test_a_table_that_lost_an_episode_reaches_the_same_position():
     steady = LocalTable({"max_turns": 3})
     steady.advance(job, moves[:1])
     assert steady.advance(job, moves) == LocalTable({"max_turns": 3}).advance(job, moves)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "prompt is too long: 9100 tokens > 8192 maximum",
+        "The decoder prompt (length 9100) is longer than the maximum model length of 8192.",
+        "Requested token count exceeds the model's maximum context length of 8192 tokens.",
+        "the request exceeds the available context size, try increasing it",
+    ],
+)
+def test_a_full_context_is_the_models_failure_only_after_its_first_reply(hosted, server, message):
+    full = (400, {"error": {"message": message}})
+    (episode,) = hosted(LOOK, full, max_turns=3)
+    assert (episode["verdict"]["outcome"], episode["steps"][-1]["reward"]) == ("token_limit", 0.0)
+    server.requests.clear()
+    (episode,) = hosted(full, force=True)
+    assert episode["verdict"]["outcome"] == "provider_error" and "do not fit" in episode["provenance"]["error"]
+
+
+def test_a_conversation_that_fits_without_the_cap_goes_on(hosted, server):
+    full = (400, {"error": {"message": "maximum context length"}})
+    (episode,) = hosted(LOOK, full, right, max_turns=3, client={"sampling": {"max_tokens": 8000}})
+    assert episode["verdict"]["success"]
+    assert [request.get("max_tokens") for request in server.requests] == [8000, 8000, None]
+
+
+def test_the_cap_takes_its_newer_name_where_the_server_asks_for_that(hosted, server):
+    refusal = (400, {"error": {"message": "'max_tokens' is not supported. Use 'max_completion_tokens' instead."}})
+    assert len(hosted(refusal, "no idea", episodes=2, workers=1, client={"sampling": {"max_tokens": 9}})) == 2
+    assert [request.get("max_completion_tokens") for request in server.requests] == [None, 9, 9]
+
+
+def test_a_long_retry_after_is_waited_for(hosted, server, monkeypatch):
+    waits = []
+    monkeypatch.setattr("time.sleep", waits.append)
+    server.retry_headers = {"Retry-After": 300}
+    (episode,) = hosted((429, {}), right)
+    assert (episode["verdict"]["success"], waits) == (True, [300])
+
+
+def test_what_a_model_got_wrong_is_recorded_verbatim_and_never_sent_back(hosted, server):
+    calls = [{"id": str(n), "type": "function", "function": {"name": "python", "arguments": '{"code": '}} for n in range(20)]
+    details = [{"type": "reasoning.encrypted", "data": "abc"}]
+    reply = {"content": "\ud83e", "tool_calls": calls, "reasoning_details": details}
+    (episode,) = hosted(reply, right, protocol="native", max_turns=3)
+    _, said, *results = server.requests[1]["messages"]
+    assert [(call["id"], call["function"]["arguments"]) for call in said["tool_calls"]] == [(r["tool_call_id"], "{}") for r in results]
+    assert (said["content"], said["reasoning_details"]) == ("?", details)
+    assert episode["verdict"]["success"] and episode["steps"][0]["action"] == {"role": "assistant", **reply}
+
+
+def test_a_reply_of_no_tokens_is_the_servers_failure(hosted):
+    choice = {"finish_reason": "stop", "message": {"content": ""}}
+    (episode,) = hosted((200, {"choices": [choice], "usage": {"prompt_tokens": 9, "completion_tokens": 0}}))
+    assert episode["verdict"]["outcome"] == "provider_error"
+
+
+def test_a_placeholder_key_does_not_spoil_the_servers_message(hosted, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "x")
+    assert "maximum context length" in hosted((400, {"error": "maximum context length"}))[0]["provenance"]["error"]
+
+
+def test_a_tools_picture_reaches_the_server_from_the_user(hosted, server, outside_suite):
+    weigh = {"id": "w", "type": "function", "function": {"name": "weigh", "arguments": '{"pan": "right"}'}}
+    hosted({"tool_calls": [weigh]}, "no idea", env="bench/scales-v0", protocol="native", max_turns=2)
+    assert server.requests[0]["tools"][1]["function"]["parameters"]["properties"].keys() == {"pan", "times"}
+    *_, result, shown = server.requests[1]["messages"]
+    assert (result["role"], result["content"][-2:], shown["role"], shown["content"][1]["type"]) == ("tool", " g", "user", "image_url")
+
+
+def test_a_symlink_does_not_let_a_second_run_share_a_file(out):
+    (link := out.with_name("link.jsonl")).symlink_to(out)
+    with store.reserved(out), pytest.raises(ValueError, match="another run"):
+        assaygym.run(ENV, out=link, episodes=1)
+
+
+def test_a_report_warns_of_samples_that_a_file_holds_twice(out, recwarn):
+    assaygym.run(ENV, out=out, episodes=2, samples=2)
+    assaygym.report(out)
+    assert not recwarn.list
+    out.write_text(out.read_text() * 2)
+    with pytest.warns(UserWarning, match="4 episodes repeat"):
+        assaygym.report(out)

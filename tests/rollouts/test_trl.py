@@ -1,4 +1,5 @@
 import json
+import re
 
 import gymnasium as gym
 import pytest
@@ -31,11 +32,11 @@ def scripted_model(config, tokenizer, reply_to):
     return model
 
 
-def trainer_of(model, tokenizer, tasks, folder):
+def trainer_of(model, tokenizer, tasks, folder, **more):
     from trl import GRPOConfig, GRPOTrainer
 
     sizes = {"num_generations": 4, "per_device_train_batch_size": 4, "max_completion_length": 512, "max_steps": 2}
-    config = GRPOConfig(str(folder), use_cpu=True, bf16=False, save_strategy="no", logging_steps=1, **sizes)
+    config = GRPOConfig(str(folder), use_cpu=True, bf16=False, save_strategy="no", logging_steps=1, **sizes | more)
     factory = environment_factory(tasks)
     return GRPOTrainer(model, args=config, train_dataset=tasks, processing_class=tokenizer, environment_factory=factory)
 
@@ -71,15 +72,33 @@ def test_the_trainer_calls_tools_takes_our_reward_and_masks_our_fault(tiny_model
         assert step["grad_norm"] > 0
 
 
+def test_in_a_mix_each_task_is_shown_its_own_tools_and_a_replys_calls_are_one_turn(tiny_model, outside_suite, tmp_path):
+    def reply_to(slot, text):
+        if '"name": "weigh"' not in text.partition("<tools>\n")[2].partition("</tools>")[0]:
+            assert "Weigh the sample" not in text
+            return "I do not know."
+        readings = re.findall(r"(\d+) g\n</tool_response>", text)
+        if len(readings) < 10:
+            return "\n".join([call("weigh", pan="left")] * 5)
+        return "Done." if "Submitted." in text else call("submit", answer={"grams": int(readings[0]) + slot % 2})
+
+    config, tokenizer = tiny_model
+    tasks = task_dataset(["bench/scales-v0", ENV], 1, multi_turn=True, max_turns=3)
+    trainer = trainer_of(scripted_model(config, tokenizer, reply_to), tokenizer, tasks, tmp_path, max_completion_length=2000)
+    trainer.train()
+    assert sorted(step["reward"] for step in trainer.state.log_history[:2]) == [0, 0.5]
+
+
 @pytest.mark.parametrize(
     ("envs", "expected"),
     [
         ([ENV], {"python": ["code"], "submit": ["answer"]}),
         (["cad/bore-resize-v0"], {"python": ["code"], "submit": ["code"], "test": ["code"]}),
-        ([ENV, "biogas/underspecified-v0"], {"ask": ["questions"], "python": ["code"], "submit": ["answer", "code"]}),
+        (["biogas/underspecified-v0"], {"ask": ["questions"], "python": ["code"], "submit": ["code"]}),
+        (["bench/scales-v0"], {"python": ["code"], "submit": ["answer"], "weigh": ["pan", "times"]}),
     ],
 )
-def test_the_trainer_reads_a_schema_from_every_tool(tiny_model, tmp_path, envs, expected):
+def test_the_trainer_reads_a_schema_from_every_tool(tiny_model, outside_suite, tmp_path, envs, expected):
     from datasets import Dataset
     from transformers import LlamaForCausalLM
     from transformers.utils import get_json_schema

@@ -1,0 +1,1 @@
+"""A suite as another package would write it."""
