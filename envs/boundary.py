@@ -15,7 +15,7 @@ from typing import Any, get_args
 from ..graders import Outcome, Verdict
 from ..graders.runner import Runner
 from ..sandbox import Files, SandboxError
-from ..sandbox.staging import check_names
+from ..sandbox.staging import check_files
 from ..tasks.building import Built
 from ..tasks.tools import Attachment, Referee, ToolError, ToolResult
 
@@ -39,7 +39,7 @@ class GuardedReferee:
             parts = [(result.text, str), *((content, bytes) for content in result.files.values())]
             if not all(isinstance(*part) for part in [*parts, *((item, Attachment) for item in result.pictures)]):
                 raise TypeError("a result holds text, files as bytes and pictures as attachments")
-            check_names(Files(result.files))
+            check_files(Files(result.files))
             return result
 
     def grade(self, submission: str, runner: Runner) -> Verdict:

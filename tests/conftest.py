@@ -94,7 +94,9 @@ def outside_suite(monkeypatch, tmp_path):
     monkeypatch.syspath_prepend(site)
     catalogue._index.cache_clear()
     entry = gym.spec("stem/all-v0")
-    monkeypatch.setitem(gym.registry, "bench/scales-v0", replace(entry, id="bench/scales-v0", kwargs={"env_id": "bench/scales-v0"}))
+    monkeypatch.setitem(
+        gym.registry, "bench/scales-v0", replace(entry, id="bench/scales-v0", kwargs={"env_id": "bench/scales-v0"})
+    )
     yield site / "bench_tasks"
     for name in [name for name in sys.modules if name.startswith("bench_tasks")]:
         del sys.modules[name]

@@ -23,7 +23,10 @@ def test_variables_and_files_last_for_the_episode_and_no_longer():
     env = started()
     assert "keeps its variables and files" in env.episode.prompt
     env.step(fenced("x = 42\nopen('kept.txt', 'w').write('kept');"))
-    assert env.step(fenced("print(x, open('kept.txt').read())"))[0] == "42 kept\n[Between 108 and 120 CPU seconds are left.]"
+    assert (
+        env.step(fenced("print(x, open('kept.txt').read())"))[0]
+        == "42 kept\n[Between 108 and 120 CPU seconds are left.]"
+    )
     env.reset(seed=0)
     assert env.step(fenced("import os\n'x' in globals(), os.path.exists('kept.txt')"))[0].startswith("(False, False)")
 
@@ -49,7 +52,9 @@ def test_when_the_time_is_used_up_the_model_is_told_and_may_only_submit():
         env = started(limits=limits)
         observation, _, terminated, _, _ = env.step(SPIN)
         assert "variables" in observation and "No CPU time is left" in observation and not terminated
-        assert env.step(env.solution()[-1] if submits else SPIN)[4]["outcome"] == ("success" if submits else "resource_limit")
+        assert env.step(env.solution()[-1] if submits else SPIN)[4]["outcome"] == (
+            "success" if submits else "resource_limit"
+        )
 
 
 def test_a_replay_does_not_compare_the_time_left(tmp_path):

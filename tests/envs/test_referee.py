@@ -61,7 +61,10 @@ def test_a_tools_files_reach_later_programs_and_the_submitted_one(persistent):
     read = fenced("print(open('log.txt').read())")
     assert "FileNotFoundError" in env.step(read)[0]
     for number in (1, 2):
-        assert f"{answer['grams']} g, weighing {number}" in env.step(WEIGH + call("python", {"code": "open('log.txt').read()"}))[0]
+        assert (
+            f"{answer['grams']} g, weighing {number}"
+            in env.step(WEIGH + call("python", {"code": "open('log.txt').read()"}))[0]
+        )
     assert env.step(call("submit", {"code": "print('{\"grams\": %s}' % open('log.txt').read().split()[0])"}))[1] == 1
 
 
@@ -70,7 +73,10 @@ def test_a_tools_picture_is_in_the_info_the_messages_and_the_record(tmp_path):
     env = assaygym.RecordTrajectory(env, tmp_path / "run.jsonl")
     (picture,) = env.step(WEIGH + call("weigh", {"pan": "right"}))[4]["attachments"]
     plain, shown = (message["content"] for message in env.unwrapped.messages()[2:])
-    assert shown == [{"type": "text", "text": plain}, {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{picture['data']}"}}]
+    assert shown == [
+        {"type": "text", "text": plain},
+        {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{picture['data']}"}},
+    ]
     env.step(answer)
     assert next(assaygym.read(tmp_path / "run.jsonl"))["steps"][0]["replies"][1]["pictures"] == [picture]
     assert assaygym.replay(tmp_path / "run.jsonl")[0].matches
@@ -112,8 +118,12 @@ def test_a_referee_is_closed_once_however_its_episode_ends(ending):
         del env
         gc.collect()
     else:
-        {"submit": lambda: env.step(answer), "abort": lambda: env.abort("token_limit"), "reset": lambda: env.reset(seed=1)}.get(ending, env.close)()
-        assert scales().CLOSED == [answer["grams"]]
+        {
+            "submit": lambda: env.step(answer),
+            "abort": lambda: env.abort("token_limit"),
+            "reset": lambda: env.reset(seed=1),
+        }.get(ending, env.close)()
+        assert [answer["grams"]] == scales().CLOSED
         env.close()
     assert scales().CLOSED.count(answer["grams"]) == 1
 

@@ -105,7 +105,7 @@ def test_a_program_runs_in_every_form(reply):
 @pytest.mark.parametrize(
     "reply",
     [
-        '[python(code=\'print({"x": 1})\')]',
+        "[python(code='print({\"x\": 1})')]",
         '<|python_tag|>print({"x": 1})',
         '<|tool_call>call:python{code:<|"|>print({"x": 1})<|"|>}<tool_call|>',
         '<|channel|>analysis to=python code<|message|>print({"x": 1})<|call|>',
@@ -140,7 +140,12 @@ def test_reasoning_that_the_template_opens_is_no_answer_until_it_closes(mark):
     answer = started("stem/bonnor-ebert-v0").solution()[-1]
     env = started("stem/bonnor-ebert-v0", open_reasoning=mark)
     parsed = {"role": "assistant", "reasoning_content": "Hm.", "content": answer}
-    for reply, reward in [(f"Draft: {answer} but wait", 0), (f"{DRAFT}{mark}{answer}", 1), (parsed, 1), (env.solution()[-1], 1)]:
+    for reply, reward in [
+        (f"Draft: {answer} but wait", 0),
+        (f"{DRAFT}{mark}{answer}", 1),
+        (parsed, 1),
+        (env.solution()[-1], 1),
+    ]:
         env.reset(seed=0)
         assert env.step(reply)[1] == reward
 
@@ -154,7 +159,17 @@ def test_ten_thousand_native_calls_get_a_bounded_answer():
 
 @pytest.mark.parametrize(
     "piece",
-    ['{"name":', "<function=a>", "<function=a><parameter=b>", "[TOOL_CALLS]", "to=functions.a ", "<|a|>", "<", "[THINK]", "<|end|> "],
+    [
+        '{"name":',
+        "<function=a>",
+        "<function=a><parameter=b>",
+        "[TOOL_CALLS]",
+        "to=functions.a ",
+        "<|a|>",
+        "<",
+        "[THINK]",
+        "<|end|> ",
+    ],
 )
 def test_a_megabyte_of_any_mark_is_answered(piece):
     assert started("bam/gas-volume-v0").step(piece * (2**20 // len(piece)))[1] == 0

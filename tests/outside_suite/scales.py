@@ -26,7 +26,9 @@ class Scales(Referee):
         self.weighings += 1
         log = {"log.txt": f"{self.grams} g, weighing {self.weighings}".encode()}
         dial = Attachment("dial.png", "image/png", png(np.zeros((8, 8, 3), np.uint8)))
-        return ToolResult(f"{self.grams * arguments.get('times', 1)} g", log, (dial,) if arguments["pan"] == "right" else ())
+        return ToolResult(
+            f"{self.grams * arguments.get('times', 1)} g", log, (dial,) if arguments["pan"] == "right" else ()
+        )
 
     def grade(self, submission, runner):
         if not self.weighings:

@@ -41,7 +41,14 @@ class Handler(BaseHTTPRequestHandler):
                 "finish_reason": message.pop("finish_reason", "stop"),
                 "message": {"role": "assistant", **message},
             }
-            reply = 200, {"model": "tiny", "choices": [{"index": 0, **choice}], "usage": {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100}}
+            reply = (
+                200,
+                {
+                    "model": "tiny",
+                    "choices": [{"index": 0, **choice}],
+                    "usage": {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100},
+                },
+            )
         body = json.dumps(reply[1]).encode()
         self.send_response(reply[0])
         for name, value in {

@@ -70,7 +70,9 @@ def test_under_trl_a_reply_is_one_turn_and_each_task_has_its_own_tools(outside_s
 
     async def play():
         for _ in range(2):
-            *readings, shown = await asyncio.gather(*(scales.weigh(pan="left", times=n) for n in range(1, 5)), scales.weigh(pan="right"))
+            *readings, shown = await asyncio.gather(
+                *(scales.weigh(pan="left", times=n) for n in range(1, 5)), scales.weigh(pan="right")
+            )
         grams = int(readings[0].split()[0])
         assert (readings[3], shown[1]["image"].size) == (f"{4 * grams} g", (8, 8))
         await scales.submit(answer={"grams": grams}, code="")

@@ -117,7 +117,9 @@ def test_our_own_fault_is_unscored(evaluate, monkeypatch):
 
 def test_a_tool_from_another_package_is_offered_and_its_picture_is_shown(evaluate, outside_suite):
     answer = json.loads(right("bench/scales-v0")[-1])
-    log = evaluate({"weigh": {"pan": "right"}}, {"submit": {"answer": answer}}, env="bench/scales-v0", protocol="native")
+    log = evaluate(
+        {"weigh": {"pan": "right"}}, {"submit": {"answer": answer}}, env="bench/scales-v0", protocol="native"
+    )
     assert (mean(log), log.samples[0].messages[3].content[1].type) == (1, "image")
 
 

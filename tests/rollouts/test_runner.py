@@ -224,12 +224,16 @@ def test_a_long_retry_after_is_waited_for(hosted, server, monkeypatch):
 
 
 def test_what_a_model_got_wrong_is_recorded_verbatim_and_never_sent_back(hosted, server):
-    calls = [{"id": str(n), "type": "function", "function": {"name": "python", "arguments": '{"code": '}} for n in range(20)]
+    calls = [
+        {"id": str(n), "type": "function", "function": {"name": "python", "arguments": '{"code": '}} for n in range(20)
+    ]
     details = [{"type": "reasoning.encrypted", "data": "abc"}]
     reply = {"content": "\ud83e", "tool_calls": calls, "reasoning_details": details}
     (episode,) = hosted(reply, right, protocol="native", max_turns=3)
     _, said, *results = server.requests[1]["messages"]
-    assert [(call["id"], call["function"]["arguments"]) for call in said["tool_calls"]] == [(r["tool_call_id"], "{}") for r in results]
+    assert [(call["id"], call["function"]["arguments"]) for call in said["tool_calls"]] == [
+        (r["tool_call_id"], "{}") for r in results
+    ]
     assert (said["content"], said["reasoning_details"]) == ("?", details)
     assert episode["verdict"]["success"] and episode["steps"][0]["action"] == {"role": "assistant", **reply}
 
@@ -250,7 +254,12 @@ def test_a_tools_picture_reaches_the_server_from_the_user(hosted, server, outsid
     hosted({"tool_calls": [weigh]}, "no idea", env="bench/scales-v0", protocol="native", max_turns=2)
     assert server.requests[0]["tools"][1]["function"]["parameters"]["properties"].keys() == {"pan", "times"}
     *_, result, shown = server.requests[1]["messages"]
-    assert (result["role"], result["content"][-2:], shown["role"], shown["content"][1]["type"]) == ("tool", " g", "user", "image_url")
+    assert (result["role"], result["content"][-2:], shown["role"], shown["content"][1]["type"]) == (
+        "tool",
+        " g",
+        "user",
+        "image_url",
+    )
 
 
 def test_a_symlink_does_not_let_a_second_run_share_a_file(out):

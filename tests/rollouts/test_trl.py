@@ -84,7 +84,9 @@ def test_in_a_mix_each_task_is_shown_its_own_tools_and_a_replys_calls_are_one_tu
 
     config, tokenizer = tiny_model
     tasks = task_dataset(["bench/scales-v0", ENV], 1, multi_turn=True, max_turns=3)
-    trainer = trainer_of(scripted_model(config, tokenizer, reply_to), tokenizer, tasks, tmp_path, max_completion_length=2000)
+    trainer = trainer_of(
+        scripted_model(config, tokenizer, reply_to), tokenizer, tasks, tmp_path, max_completion_length=2000
+    )
     trainer.train()
     assert sorted(step["reward"] for step in trainer.state.log_history[:2]) == [0, 0.5]
 
