@@ -45,7 +45,7 @@ scenario, it scores 0.
 
 The measure is the geometric mean of {error} over {judged} judged scenarios, which you never see.
 
-Before you submit, you have {trials} trial runs on the same plant. The `trial` tool runs a controller on a new \
+Before you submit, you have {trials} on the same plant. The `trial` tool runs a controller on a new \
 scenario, which is drawn as the judged ones are, and saves trial_1.csv, trial_2.csv and so on for your python tool. A \
 log has a header and a row for each step: the reading, with a vector's parts numbered from 1, and then the commands \
 that were returned. A trial uses your CPU time. It is not counted if the program fails before its first command; if \
@@ -92,7 +92,8 @@ def control_task(
         runs: Any = verdict.detail if verdict else None
         return picture(lambda figure: plot(figure, runs))
 
-    rules = _RULES.format(count=len(loop.commands), error=error, judged=len(loop.judged), trials=trials)
+    budget = "1 trial run" if trials == 1 else f"{trials} trial runs"
+    rules = _RULES.format(count=len(loop.commands), error=error, judged=len(loop.judged), trials=budget)
     public = Public(
         "\n\n".join([text.strip(), rules, marks.stated("the measure")]),
         program=_PROGRAM,
@@ -123,7 +124,7 @@ class _ControlReferee(Referee):
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> ToolResult:
         if self._used == self._trials:
-            raise ToolError(f"The call was not run: all {self._trials} trial runs are used.")
+            raise ToolError("The call was not run: no trial run is left.")
         played = self._loop.play(arguments["code"], self._loop.trial(self._used + 1), self._runner)
         output = played.result.output.rstrip()
         # Once the plant has answered a command, even the text of an exception can carry a measurement.

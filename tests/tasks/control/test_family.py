@@ -101,5 +101,5 @@ def test_a_trial_counts_once_the_plant_has_had_a_command():
     late = referee.call("trial", {"code": controller("assert reading['time'] < 2, reading", "return [1]")})
     assert "Trial 1 of 2 failed after 2 steps" in late.text and len(late.files["trial_1.csv"].splitlines()) == 3
     assert b",160," in referee.call("trial", {"code": HALVING}).files["trial_2.csv"]
-    with pytest.raises(ToolError, match="all 2 trial runs are used"):
+    with pytest.raises(ToolError, match="no trial run is left"):
         referee.call("trial", {"code": HALVING})
