@@ -132,3 +132,26 @@ def test_the_manifest_shows_what_changed(tmp_path):
     (tmp_path / "README.md").rename(tmp_path / "notes.md")
     expected = ["README.md is missing", "notes.md is not in the manifest", "tasks.jsonl has changed"]
     assert assaygym.check_manifest(tmp_path) == expected
+
+
+@pytest.mark.parametrize("key", ["reasoning_content", "thinking", "inline"])
+def test_reasoning_goes_where_the_chat_template_looks_for_it(play, exported, key):
+    thought = {"role": "assistant", "content": LOOK, "reasoning": "musing"}
+    path = play(thought, f"[THINK]musing[/THINK]{LOOK}</s>", "RIGHT", max_turns=3)
+    (row,) = exported(path, "sft", reasoning_key=key)
+    said = {"content": f"<think>musing</think>{LOOK}"} if key == "inline" else {"content": LOOK, key: "musing"}
+    assert row["messages"][1] == row["messages"][3] == {"role": "assistant", **said}
+
+
+def test_atif_in_a_folder_keeps_tools_usage_and_tiny_numbers(play, tmp_path):
+    answer = {"mass_msun": 1e-30}
+    submit = f"<tool_call>{json.dumps({'name': 'submit', 'arguments': {'answer': answer}})}</tool_call>"
+    assaygym.export(
+        play(submit, protocol="native", provenance={"usage": {"input_tokens": 7}}), "atif", tmp_path / "atif"
+    )
+    row = json.loads((tmp_path / "atif" / "trajectory-000001.json").read_text())
+    assert row["steps"][1]["tool_calls"][0]["arguments"] == {"answer": answer}
+    assert (row["agent"]["tool_definitions"][0]["function"]["name"], row["final_metrics"]["total_prompt_tokens"]) == (
+        "submit",
+        7,
+    )

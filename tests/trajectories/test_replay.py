@@ -62,3 +62,20 @@ def test_a_file_of_format_version_1_opens_whole_and_replays():
     outcomes = [episode["verdict"]["outcome"] for episode in assaygym.read(path)]
     assert outcomes == ["success", "success", "success", "wrong_answer", "provider_error"]
     assert statuses(path, mode="verdicts", salt="kept") == ["match"] * 5
+
+
+@pytest.mark.parametrize(
+    ("recorded", "status", "nearly"),
+    [
+        ("[ 1.23456789 -2.5e-17] 7 v1.5\n", "match", False),
+        ("[1.234567895   3.1e-16 ] 7 v1.5\n", "match", True),
+        ("[ 1.2346 -2.5e-17] 7 v1.5\n", "output_differs", False),
+        ("[-1.23456789 -2.5e-17] 7 v1.5\n", "output_differs", False),
+        ("[ 1.23456789 -2.5e-17] 8 v1.5\n", "output_differs", False),
+        ("[ 1.23456789] 7 v1.5\n", "output_differs", False),
+    ],
+)
+def test_the_last_digits_of_a_float_may_differ_and_are_counted_apart(play, edit, recorded, status, nearly):
+    path = play("```python\nprint('[ 1.23456789 -2.5e-17] 7 v1.5')\n```", "RIGHT", max_turns=3)
+    (result,) = assaygym.replay(edit(path, lambda e: e["steps"][0].update(observation=recorded)))
+    assert (result.status, result.last_digits_differ) == (status, nearly)

@@ -1,5 +1,7 @@
+import fcntl
 import gzip
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -113,3 +115,31 @@ def test_a_record_holds_no_salt_feedback_or_reference(play):
     env.reset(seed=0)
     secrets = ["our private string", "feedback", json.dumps(env.task.private.reference["radius_au"])[:6]]
     assert [secret for secret in secrets if secret in path.read_text()] == []
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda e: e["verdict"].update(score=float("nan")),
+        lambda e: e["verdict"].update(score=5.0),
+        lambda e: e["verdict"].update(outcome="wrong_answer"),
+        lambda e: e["verdict"].update(checks={"x": float("inf")}),
+        lambda e: e.update(regraded={**e["verdict"], "success": False}),
+        lambda e: e["steps"][0].update(reward=-1.0),
+        lambda e: e["provenance"].update(usage={"input_tokens": 10**400}),
+        lambda e: e["provenance"].update(usage={"cost": float("nan")}),
+        lambda e: e.update(task_id="none"),
+    ],
+)
+def test_a_record_that_no_episode_could_have_given_is_refused_with_its_line(play, edit, change):
+    with pytest.raises(ValueError, match=r"\.jsonl:1: "):
+        list(assaygym.read(edit(play("RIGHT"), change)))
+
+
+def test_a_lock_is_free_although_a_process_that_shares_it_lives_on(tmp_path):
+    """A duplicated descriptor shares the lock just as a forked worker's does."""
+    with (tmp_path / "run.jsonl").open("ab") as file, store._locked(file):
+        inherited = os.dup(file.fileno())
+    with (tmp_path / "run.jsonl").open("ab") as file:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    os.close(inherited)

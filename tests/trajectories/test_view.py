@@ -61,3 +61,13 @@ def test_in_a_browser_the_picture_shows_and_the_filters_work(page, tmp_path):
         *("3 of 3", "bam/gas-volume-v0:train:1:0"),
         *("1 of 3", "stem/bonnor-ebert-v0:train:1:0"),
     ]
+
+
+def test_a_tasks_picture_is_drawn_once_for_all_its_episodes(play, tmp_path, monkeypatch):
+    from assaygym.trajectories import view
+
+    drawn = []
+    monkeypatch.setattr(view, "png", lambda image: drawn.append(image) or b"")
+    for answer in range(3):
+        path = play(f'{{"x": {answer}}}', env="bam/gas-volume-v0")
+    assert (assaygym.view(path, tmp_path / "page.html"), len(drawn)) == (3, 1)
