@@ -79,7 +79,7 @@ def _pipes(key: str, text: str, reference: Reference) -> list[Connection]:
         others = [name.strip() for name in text.split(",")]
         pairs = [(other, owner) if end == "source" else (owner, other) for other in others]
         return [Connection(*pair, "liquid") for pair in pairs] if set(others) <= kinds.keys() else []
-    pipes = [Connection(*pair, _MEDIA[key]) for pair in _ARROW.findall(text)] if key in _MEDIA else []
+    pipes = [Connection(start, stop, _MEDIA[key]) for start, stop in _ARROW.findall(text)] if key in _MEDIA else []
     if key != "gas_routing":
         return pipes
     storage_of = {

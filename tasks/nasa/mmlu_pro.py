@@ -132,9 +132,10 @@ def _columns(row: object) -> dict[str, Any]:
     if not isinstance(row, dict):
         raise ValueError("a question is a JSON object, on a line of its own")
     columns = {name.strip().lower(): value for name, value in row.items() if value is not None}
+    columns |= {name: int(value) for name, value in columns.items() if type(value) is float and value.is_integer()}
     columns = {ours: columns[theirs] for theirs, ours in _CLASSIC.items() if theirs in columns} | columns
     answer = columns.get("answer")
-    is_number = type(answer) in (int, float) or (isinstance(answer, str) and answer.strip().isdecimal())
+    is_number = type(answer) is int or (isinstance(answer, str) and answer.strip().isdecimal())
     if is_number and str(columns.setdefault("answer_index", answer)) == str(answer):
         del columns["answer"]
     return columns

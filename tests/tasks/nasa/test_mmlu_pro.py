@@ -60,7 +60,7 @@ def test_the_right_option_offered_twice_is_right_under_both_letters(tmp_path):
 def test_parquet_and_a_file_saved_on_windows_give_the_clean_files_task(tmp_path):
     clean = made(tmp_path / "clean.jsonl", json.dumps(ROW)).reset(seed=0)
     parquet.write_table(pyarrow.Table.from_pylist([ROW]), tmp_path / "q.PARQUET")
-    typed = {name.upper(): value for name, value in (ROW | {"answer": "c"}).items()}
+    typed = {name.upper(): value for name, value in (ROW | {"answer": "c", "question_id": 7.0}).items()}
     assert made(tmp_path / "q.PARQUET").reset(seed=0) == clean
     assert made(tmp_path / "saved.jsonl", f"\ufeff\r\n{json.dumps(typed)}\r\n\r\n").reset(seed=0) == clean
 
