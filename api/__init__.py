@@ -13,6 +13,7 @@ from .tasks.tools import Attachment, Referee, Tool, ToolError, ToolResult
 
 #: Public names that are imported on first use, and their modules.
 _ON_DEMAND = {
+    "AsyncEnv": "envs.async_env",
     "Curriculum": "envs.curriculum",
     "HostedModel": "rollouts.hosted",
     "Reply": "envs.driver",
@@ -21,12 +22,15 @@ _ON_DEMAND = {
     "RecordVectorTrajectory": "trajectories.record",
     "audit": "rollouts.audit",
     "check_manifest": "trajectories.task_set",
+    "compare": "trajectories.compare",
     "export": "trajectories.export",
     "export_tasks": "trajectories.task_set",
     "read": "trajectories.store",
     "replay": "trajectories.replay",
     "report": "trajectories.report",
     "run": "rollouts.runner",
+    "run_async": "rollouts.runner",
+    "tasks_within": "trajectories.report",
     "task_ids": "envs.selection",
     "view": "trajectories.view",
 }

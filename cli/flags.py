@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -42,6 +43,10 @@ def env_options(
         str | None,
         Option(metavar="MARK", help="The chat template opens reasoning, and this ends it.", rich_help_panel=_PANEL),
     ] = None,
+    tasks: Annotated[Path | None, Option(help="A file with a task id on each line.", rich_help_panel=_PANEL)] = None,
+    shard: Annotated[
+        str | None, Option(metavar="RANK/COUNT", help="One part of the tasks.", rich_help_panel=_PANEL)
+    ] = None,
     source: Source = None,
     salt: Salt = None,
     sandbox: Sandbox = None,
@@ -59,7 +64,8 @@ def env_options(
     """The flags that were given, as keyword arguments of `gym.make`."""
     options: dict[str, Any] = {"split": split, "level": level, "reward": reward, "max_turns": max_turns, "tools": tools}
     options |= {"protocol": protocol, "source": source, "salt": salt, "sandbox": sandbox}
-    options |= {"persistent": persistent, "open_reasoning": open_reasoning}
+    options |= {"persistent": persistent, "open_reasoning": open_reasoning, "tasks": tasks}
+    options["shard"] = _shard(shard) if shard else None
     options["limits"] = _numbers(limits) if limits else None
     for name, value in map(key_and_value, own or []):
         families = map(catalogue.family, catalogue.loadable(catalogue.family_ids()))
@@ -88,6 +94,20 @@ def key_and_value(text: str) -> tuple[str, str]:
     if not equals:
         raise ValueError(f"{text!r} must have the form key=value")
     return name.strip(), value.strip()
+
+
+def band(text: str) -> tuple[float, float]:
+    try:
+        low, high = map(float, re.split("[,:]", text))
+    except ValueError:
+        raise ValueError(f"a band is two numbers, as in 0.2,0.8, not {text!r}") from None
+    return low, high
+
+
+def _shard(text: str) -> tuple[int, int]:
+    if not (found := re.fullmatch(r"(\d+)/(\d+)", text.strip())):
+        raise ValueError(f"a shard is a rank and a count, as in 0/4, not {text!r}")
+    return int(found[1]), int(found[2])
 
 
 def _numbers(text: str) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""`assay export`, `export-tasks`, `check-manifest`, `report` and `view`: what is made from episodes and tasks."""
+"""`assay export`, `export-tasks`, `check-manifest`, `report`, `compare` and `view`: what is made from episodes."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -7,12 +7,13 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from ..trajectories import compare as comparing
 from ..trajectories import export as exporting
 from ..trajectories import report as reporting
 from ..trajectories import report_files, task_set
-from ..trajectories.output import refuse_to_overwrite
+from ..trajectories.output import refuse_to_overwrite, replacing
 from . import flags
-from .console import say, say_json, say_table
+from .console import note, say, say_json, say_table
 
 app = typer.Typer()
 
@@ -30,6 +31,8 @@ def export(
         str, Option(help="The key under which your chat template reads reasoning, or inline for <think> tags.")
     ] = "reasoning_content",
     allow_held_out: Annotated[bool, Option("--allow-held-out", help="Take validation and test episodes.")] = False,
+    split: Annotated[str | None, Option(help="Take this split's episodes alone, as after a run on a source.")] = None,
+    pictures: Annotated[bool, Option("--pictures", help="Write rows and image files for vision trainers.")] = False,
     salt: flags.Salt = None,
     source: flags.Source = None,
     force: flags.Force = False,
@@ -37,7 +40,7 @@ def export(
 ) -> None:
     """Write episodes as training data."""
     choices: dict[str, Any] = {"strip_reasoning": strip_reasoning, "reasoning_key": reasoning_key}
-    choices |= {"allow_held_out": allow_held_out, "force": force}
+    choices |= {"allow_held_out": allow_held_out, "split": split, "pictures": pictures, "force": force}
     result = exporting.export(files, format, out, max_pairs=max_pairs, salt=salt, source=source, **choices)
     if as_json:
         say_json(vars(result))
@@ -81,22 +84,30 @@ def check_manifest(
 def report(
     files: flags.TrajectoryFiles,
     by: Annotated[
-        list[str] | None, Option(help="suite (default), family, topic, collection, level, model, unit or any label.")
+        list[str] | None,
+        Option(help="suite (default), family, task, topic, collection, level, model, unit or any label."),
     ] = None,
     exclude: Annotated[list[str] | None, Option(help="A task id, a name within a source, or a glob of ids.")] = None,
     proposals: Annotated[bool, Option("--proposals", help="Grade first proposals in full, beside the final.")] = False,
     csv: Annotated[Path | None, Option(help="Also write the table as CSV.")] = None,
     plot: Annotated[Path | None, Option(help="Also plot score against cost, as PNG.")] = None,
+    band: Annotated[str, Option(metavar="LOW,HIGH", help="The rates of the tasks that --out lists.")] = "0.1,0.9",
+    out: Annotated[Path | None, Option(help="With --by task: write the ids within --band, for --tasks.")] = None,
     salt: flags.Salt = None,
     source: flags.Source = None,
     force: flags.Force = False,
     as_json: flags.Json = False,
 ) -> None:
     """Score tables. Models, levels and settings are never pooled."""
-    for path in filter(None, (csv, plot)):
+    for path in filter(None, (csv, plot, out)):
         refuse_to_overwrite(path, force, inputs=files)
     names = [name.strip() for item in by or ["suite"] for name in item.split(",")]
     rows = reporting.report(files, names, exclude=exclude or (), proposals=proposals, salt=salt, source=source)
+    if out:
+        chosen = reporting.tasks_within(rows, *flags.band(band))
+        with replacing(out) as draft:
+            draft.write_text("".join(f"{task_id}\n" for task_id in chosen), encoding="utf-8")
+        note(f"Wrote the ids of {len(chosen)} of {len(rows)} tasks to {out}.")
     if csv:
         report_files.write_csv(rows, csv)
     if plot:
@@ -111,6 +122,33 @@ def report(
         say(f"{name}: {cells[0][name]}")
     headings = [name for name in headings if name not in shared]
     say_table(headings, ([row[name] or None for name in headings] for row in cells))
+
+
+@app.command()
+def compare(
+    a: Annotated[Path, Argument(help="The trajectory file of one run.")],
+    b: Annotated[Path, Argument(help="That of another. Differences are B less A.")],
+    plot: Annotated[Path | None, Option(help="Also plot score against level, as PNG.")] = None,
+    force: flags.Force = False,
+    as_json: flags.Json = False,
+) -> None:
+    """The paired difference between two runs on the tasks that they share, by suite and level."""
+    if plot:
+        refuse_to_overwrite(plot, force, inputs=[a, b])
+    comparison = comparing.compare(a, b)
+    if plot:
+        comparing.write_comparison_plot(comparison, plot)
+    if as_json:
+        say_json(asdict(comparison))
+        return
+    say(f"A is {comparison.policy_a}, and B is {comparison.policy_b}.")
+    cells = []
+    for row in comparison.rows:
+        interval = "{:+.3f} to {:+.3f}".format(*row.interval) if row.interval else None
+        gain = [f"{row.difference:+.3f}", interval, row.better, row.worse]
+        cells.append([row.suite or "all", row.level or "all", row.tasks, row.mean_a, row.mean_b, *gain])
+    say_table(["suite", "level", "tasks", "A", "B", "B less A", "95% interval", "better", "worse"], cells)
+    say(f"Left out: {comparison.only_a} tasks that only A has scored, and {comparison.only_b} that only B has.")
 
 
 @app.command()

@@ -23,9 +23,9 @@ _MODEL_WORKERS = 8
 @flags.with_env_options
 def run(
     options: dict[str, Any],
-    envs: flags.Envs,
     out: Annotated[Path, Option(help="The trajectory file. A run that stopped goes on from it.")],
-    episodes: Annotated[int | None, Option(min=1, help="How many tasks for each env; all of a source's.")] = None,
+    envs: Annotated[list[str] | None, typer.Argument(metavar="[ENV]...", help="Ids or globs, unless --tasks.")] = None,
+    episodes: Annotated[int | None, Option(min=1, help="How many tasks for each env; all of a list's.")] = None,
     seed: flags.Seed = 0,
     samples: Annotated[int, Option(min=1, help="How many episodes for each task.")] = 1,
     policy: Annotated[str | None, Option(help="reference (default), expert, or mistakes: all of them.")] = None,
@@ -70,7 +70,7 @@ def run(
         with progress_bar() as bar:
             task = bar.add_task("Playing")
             summary = runner.run(
-                envs,
+                envs or None,
                 player,
                 out=out,
                 episodes=episodes,

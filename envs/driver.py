@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
+import gymnasium as gym
 from typing_extensions import TypedDict
 
 from ..graders import Outcome, Verdict
@@ -28,12 +29,16 @@ class Usage(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Reply:
-    """An action with its usage. With `abort`, it is kept unread and the episode ends so; `error` says why."""
+    """An action with its usage. With `abort`, it is kept unread and the episode ends so; `error` says why.
+
+    `logprobs` is whatever the server says of the reply's tokens. The runner records it with the step.
+    """
 
     action: Any = ""
     usage: Usage = field(default_factory=Usage)
     abort: Outcome | None = None
     error: str = ""
+    logprobs: Any = None
 
 
 def reply_from_server(action: Any, finish_reason: object, usage: Usage) -> Reply:
@@ -61,16 +66,19 @@ def request_of(env: AssayEnv) -> tuple[list[dict[str, Any]], list[dict[str, Any]
     return env.messages(), env.tool_schemas() if env.episode.rules.protocol == "native" else None
 
 
-def take_turn(env: AssayEnv, reply: Any) -> StepResult:
+def take_turn(wrapped: gym.Env[str, Any], reply: Any) -> StepResult:
     """Plays an action or a `Reply`, and returns what `step` does.
 
     A failure of ours does not raise: it ends the episode with the reward None. After the end, nothing is played.
     """
+    env = cast(AssayEnv, wrapped.unwrapped)
     if env.episode.verdict:
         return "", 0.0, False, False, {}
     reply = reply if isinstance(reply, Reply) else Reply(reply)
     try:
-        return env.abort(reply.abort, reply.action, reply.error) if reply.abort else env.step(reply.action)
+        if reply.abort:
+            return env.abort(reply.abort, reply.action, reply.error)
+        return cast(StepResult, wrapped.step(reply.action))
     except SandboxError:
         return env.last_result()
 

@@ -17,11 +17,15 @@ from ..graders import Outcome, Verdict
 from ..sandbox import Limits, SandboxError, Tier
 from ..tasks import catalogue
 from ..tasks.requirements import require_choice
+from ..tasks.stream import TaskStream
 from ..tasks.supply import Supply
 from ..tasks.task import Task
 from ..tasks.task_id import TaskId
+from ..tasks.task_list import TaskList
 from ..tasks.tools import Attachment
+from .checkpoint import moves_of, play_again
 from .episode import Episode
+from .ladder import Ladder
 from .printing import printable as printable
 from .replies import as_action
 from .rules import Rules
@@ -57,6 +61,8 @@ class AssayEnv(gym.Env[str, Any]):
         sandbox: Tier = "auto",
         limits: Limits | Mapping[str, Any] | None = None,
         open_reasoning: str | None = None,
+        tasks: TaskList | None = None,
+        shard: tuple[int, int] = (0, 1),
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
@@ -78,8 +84,10 @@ class AssayEnv(gym.Env[str, Any]):
             require_choice("a limit", name, list(asdict(Limits())))
 
         self.limits = limits if isinstance(limits, Limits) else Limits(**limits or {})
-        self.supply = Supply(
+        self.stream = TaskStream(
             env_id,
+            tasks,
+            shard,
             split=split,
             level=level,
             source=source,
@@ -90,16 +98,16 @@ class AssayEnv(gym.Env[str, Any]):
             sandbox=sandbox,
         )
         self.env_id, self.tier, self.render_mode = env_id, sandbox, render_mode
-        #: What rebuilds this env, less the salt, the source and the sandbox tier.
+        #: What rebuilds this env, less the salt, the source, the sandbox tier, and any list or shard.
         self.options: dict[str, Any] = {
-            "split": self.supply.split,
+            "split": self.stream.supplies[0].split,
             "level": level,
-            "reward": reward or self.supply.default_reward,
+            "reward": reward or self.stream.default_reward,
             "max_turns": max_turns,
             "tools": tools,
             "protocol": protocol,
             "limits": asdict(self.limits),
-            **options,
+            **self.stream.options,
         }
         optional = {"persistent": persistent, "open_reasoning": open_reasoning}
         self.options |= {name: value for name, value in optional.items() if value is not None}
@@ -110,6 +118,7 @@ class AssayEnv(gym.Env[str, Any]):
         self.observation_space = AnyText((1 << 20) + 3 * self.limits.calls_per_turn * self.limits.output_bytes)
         self.action_space = AnyReply()
         self.on_end: list[Callable[[AssayEnv], None]] = []
+        self.ladder: Ladder | None = None
         self._episode: Episode | None = None
         self._np_random = self._np_random_seed = None
 
@@ -120,25 +129,40 @@ class AssayEnv(gym.Env[str, Any]):
         twin._start_afresh()
         return twin
 
-    def __getstate__(self) -> dict[str, Any]:
-        """An episode holds processes and closures, so a copy or a pickle holds its moves, and plays them again."""
-        if (episode := self._episode) is None:
-            return vars(self)
-        abort = episode.verdict if episode.aborted else None
-        moves = (episode.built.id, [step.action for step in episode.steps], abort, episode.cut_short)
-        return {**vars(self), "_episode": moves}
+    def state_dict(self) -> dict[str, Any]:
+        """JSON data from which an env with the same options goes on with this episode, and the very same tasks."""
+        return {
+            "random": self.np_random.bit_generator.state,
+            "episode": self._episode and moves_of(self._episode),
+            "curriculum": self.ladder and self.ladder.state_dict(),
+        }
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _episode=None)
-        if state["_episode"]:
-            task_id, played, abort, cut_short = state["_episode"]
-            self._start(task_id)
-            for action in played[:-1] if abort else played:
-                self.episode.play(action)
-            if abort:
-                self.episode.abort(abort.outcome, played[-1], abort.feedback)
-            if cut_short:
-                self.episode.cut_after_last_step()
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        if state.keys() != {"random", "episode", "curriculum"} or bool(state["curriculum"]) != bool(self.ladder):
+            raise ValueError("the state must come from one env, with a Curriculum if and only if this one has one")
+        self.close()
+        self._episode = None
+        if moves := state["episode"]:
+            self._start(self.stream.find(moves["task_id"]))
+            play_again(self.episode, moves)
+        self.np_random.bit_generator.state = state["random"]
+        if self.ladder:
+            self.ladder.load_state_dict(state["curriculum"])
+
+    def __getstate__(self) -> tuple[dict[str, Any], dict[str, Any] | None]:
+        return {**vars(self), "_episode": None}, self._episode and moves_of(self._episode)
+
+    def __setstate__(self, state: tuple[dict[str, Any], dict[str, Any] | None]) -> None:
+        attributes, moves = state
+        vars(self).update(attributes)
+        if moves:
+            self._start(self.stream.find(moves["task_id"]))
+            play_again(self.episode, moves)
+
+    @property
+    def supply(self) -> Supply:
+        """Where the current task comes from. Only a mix whose members have their own options has several."""
+        return self.stream.supply_of(self._episode.built.id) if self._episode else self.stream.supplies[0]
 
     @property
     def episode(self) -> Episode:
@@ -158,12 +182,13 @@ class AssayEnv(gym.Env[str, Any]):
             require_choice("an option of reset", name, ("task", "level"))
         super().reset(seed=seed)
         if options.get("task") is not None:
-            task_id = self.supply.find(options["task"], options.get("level"))
+            task_id = self.stream.find(options["task"], options.get("level"))
         else:
-            task_id = self.supply.pick(self.next_seed() if seed is None else seed, options.get("level"))
-
+            task_id = self.stream.pick(self.next_seed() if seed is None else seed, options.get("level"))
+            if self.ladder and options.get("level") is None:
+                task_id = self.ladder.place(task_id, self.stream)
         self._start(task_id)
-        return self.episode.prompt, self._reset_info()
+        return self.episode.prompt, self.task_info()
 
     def close(self) -> None:
         """Frees what the current episode holds. The env can be reset again."""
@@ -241,8 +266,9 @@ class AssayEnv(gym.Env[str, Any]):
     def _start(self, task_id: TaskId) -> None:
         self.close()
         previous, family, options = self._episode, catalogue.family(task_id.family), self.options
-        built = previous.built if previous and previous.built.id == task_id else self.supply.build(task_id)
-        turns = self.supply.max_turns(task_id.family)
+        supply = self.stream.supply_of(task_id)
+        built = previous.built if previous and previous.built.id == task_id else supply.build(task_id)
+        turns = supply.max_turns(task_id.family)
         persistent = options.get("persistent", family.persistent) and options["tools"] and turns > 1
         protocol, open_reasoning = options["protocol"], options.get("open_reasoning")
         rules = Rules(built.task.public, turns, options["tools"], protocol, self.limits, persistent, open_reasoning)
@@ -253,7 +279,8 @@ class AssayEnv(gym.Env[str, Any]):
             raise ResetNeeded("the episode has ended; call reset()")
         return self.episode
 
-    def _reset_info(self) -> Info:
+    def task_info(self) -> Info:
+        """The `info` that the current task's reset gave."""
         public = self.task.public
         attachments = encoded(public.attachments)
         info = {"task_id": str(self.episode.built.id), "files": list(public.files.contents), "attachments": attachments}

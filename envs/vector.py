@@ -1,6 +1,6 @@
 """The default vector env: many episodes in one process, stepped by threads that share its warm sandboxes."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
 
@@ -51,6 +51,8 @@ class AssayVectorEnv(VectorEnv[Any, Any, Any]):
         self._threads = ThreadPoolExecutor(2 * sandbox.concurrency(), thread_name_prefix="assay-vector")
         self._level: dict[str, Any] = {}
         self._observations = [""] * num_envs
+        #: Called with each slot's env whose episode has ended, in the order of the slots, whichever ended first.
+        self.on_end: list[Callable[[AssayEnv], None]] = []
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -87,6 +89,9 @@ class AssayVectorEnv(VectorEnv[Any, Any, Any]):
         ended = self._ended_groups() if self.autoreset_mode == AutoresetMode.NEXT_STEP else []
         turns = self._each(self._step_slot, self.envs, actions)
         self._observations, rewards, terminated, truncated, infos = map(list, zip(*turns, strict=True))
+        for env, info in zip(self.envs, infos, strict=True):
+            for listener in self.on_end if "outcome" in info else ():
+                listener(env)
         unscored = np.array([reward is None for reward in rewards])
         if self.autoreset_mode == AutoresetMode.SAME_STEP:
             ended = self._ended_groups()
@@ -97,6 +102,20 @@ class AssayVectorEnv(VectorEnv[Any, Any, Any]):
         batch = self._batch(infos) | {"unscored": unscored, "_unscored": np.ones(self.num_envs, bool)}
         earned = np.array([reward or 0.0 for reward in rewards])
         return tuple(self._observations), earned, np.array(terminated), np.array(truncated), batch
+
+    def state_dict(self) -> dict[str, Any]:
+        """JSON data from which a vector env with the same options goes on with the very same episodes and tasks."""
+        slots = list(self.call("state_dict"))
+        return {"slots": slots, "group_size": self.group_size, "level": self._level, "seen": list(self._observations)}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> tuple[tuple[str, ...], Info]:
+        """Episodes that were under way are played again. Returns their observations and info, so `step` comes next."""
+        if (len(state.get("slots", ())), state.get("group_size")) != (self.num_envs, self.group_size):
+            raise ValueError(f"the state must come from {self.num_envs} slots in groups of {self.group_size}")
+        self._each(AssayEnv.load_state_dict, self.envs, state["slots"])
+        self._level, self._observations = dict(state["level"]), list(state["seen"])
+        started = all(slot["episode"] for slot in state["slots"])
+        return tuple(self._observations), self._batch(list(self.call("task_info"))) if started else {}
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """A method's result, or an attribute, from every slot: `envs.call("solution")`."""

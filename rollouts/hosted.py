@@ -1,11 +1,13 @@
 """A policy behind any OpenAI-compatible chat endpoint."""
 
+import copy
 import os
 import re
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from email.utils import mktime_tz, parsedate_tz
-from typing import Any
+from typing import Any, Self
 
 from ..envs.driver import Reply, Usage, context_is_full, reply_from_server
 from ..tasks.requirements import require_extra
@@ -59,6 +61,14 @@ class HostedModel:
             base_url=base_url, api_key=self._key or "none", timeout=timeout_seconds, max_retries=retries
         )
 
+    def for_sample(self, sample: int) -> Self:
+        """With one seed, a task's samples would all be the same. So sample n gets the seed plus n."""
+        if not sample or type(self.sampling.get("seed")) is not int:
+            return self
+        twin = copy.copy(self)
+        twin.sampling = self.sampling | {"seed": self.sampling["seed"] + sample}
+        return twin
+
     def __call__(self, messages: Sequence[Message], tools: list[dict[str, Any]] | None = None) -> Reply:
         """A fault that every request would meet, such as a refused key, raises ValueError."""
         import openai
@@ -101,7 +111,7 @@ class HostedModel:
         content = message.get("content") or choice["message"].get("refusal") or ""
         plain = message.keys() <= {"content"} and isinstance(content, str)
         action = content if plain else {"role": "assistant", **message, "content": content}
-        return reply_from_server(action, choice.get("finish_reason"), usage)
+        return replace(reply_from_server(action, choice.get("finish_reason"), usage), logprobs=choice.get("logprobs"))
 
     def _usage(self, reported: Mapping[str, Any]) -> Usage:
         sent, received = reported.get("prompt_tokens"), reported.get("completion_tokens")

@@ -13,16 +13,20 @@ from inspect_ai.tool import ToolInfo
 from ..envs.driver import Reply, Usage, context_is_full, reply_from_server, request_of, take_turn
 from ..envs.env import AssayEnv
 from ..envs.selection import scheduled, select
+from ..tasks.catalogue import MIX_ID
 from .chat_api import for_chat_api
 
 
 @task
-def assay(env: str | list[str] = "assay/mix-v0", episodes: int | None = None, seed: int = 0, **options: Any) -> Task:
-    """`episodes` tasks of each env that matches: by default ten, or all of a source's. Options are `gym.make`'s."""
-    envs = {made.env_id: made for made in select(env, **options)}
+def assay(env: str | list[str] | None = None, episodes: int | None = None, seed: int = 0, **options: Any) -> Task:
+    """`episodes` tasks of each env that matches: by default ten, or all of a list's or a source's.
+
+    Options are `gym.make`'s.
+    """
+    envs = {made.env_id: made for made in select(env or (None if "tasks" in options else MIX_ID), **options)}
     samples = []
     for made in envs.values():
-        for task_id in scheduled(made, episodes or (None if made.supply.source else 10), seed):
+        for task_id in scheduled(made, episodes or (None if made.stream.size else 10), seed):
             prompt, _ = made.reset(options={"task": task_id})
             samples.append(Sample(prompt, id=task_id, metadata={"env_id": made.env_id, **made.task.tags}))
     return Task(dataset=samples, solver=_playing(envs), scorer=reward(), fail_on_error=False)

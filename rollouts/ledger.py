@@ -51,18 +51,20 @@ class Ledger:
 
     def resume(self, envs: Sequence[AssayEnv], settings: Mapping[str, Any], retry_unscored: bool) -> None:
         """Takes in the file's episodes, unless they were played under other settings."""
-        sources = {env.env_id: env.supply.source_fingerprint for env in envs}
-        salt = envs[0].supply.salt
-        common = json.loads(json.dumps({**envs[0].options, **settings, "salt": salt and salt_fingerprint(salt)}))
+        sources = {env.env_id: {supply.source_fingerprint for supply in env.stream.supplies} for env in envs}
+        salt = max(supply.salt for supply in envs[0].stream.supplies)
+        common = json.loads(json.dumps({**envs[0].options, **settings}))
         rewards = {env.env_id: env.options["reward"] for env in envs}  # the default differs between families
         for place, episode in store.located(self._path):
             provenance: Mapping[str, Any] = episode["provenance"]
             found = {**episode["options"], "salt": episode.get("salt_fingerprint", "")}
             found |= {name: provenance[name] for name in {"sampling", "system_prompt", *settings} & provenance.keys()}
-            wanted = common | {"reward": rewards.get(episode["env_id"], found.get("reward"))}
             source = episode.get("source_fingerprint")
+            wanted = common | {"reward": rewards.get(episode["env_id"], found.get("reward"))}
+            wanted["salt"] = salt_fingerprint(salt) if salt and not source else ""
             differing = [name for name in sorted(found.keys() | wanted.keys()) if found.get(name) != wanted.get(name)]
-            if sources.get(episode["env_id"], source) != source or bool(source) != bool(envs[0].supply.source):
+            same_kind = bool(source) in map(bool, sources[envs[0].env_id])
+            if source not in sources.get(episode["env_id"], {source}) or not same_kind:
                 differing.append("source")
             if differing:
                 raise ValueError(

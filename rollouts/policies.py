@@ -7,10 +7,11 @@ from typing import Any, Protocol, cast
 
 from ..envs.driver import Reply as Reply
 from ..trajectories.format import Provenance, Trajectory
+from .hosted import HostedModel
 from .table import Job, Table
 
 #: Called as `policy(messages)`, or `policy(messages, tools=schemas)` under the native protocol, from several threads.
-#: It returns an action or a `Reply`.
+#: It returns an action or a `Reply`, or an awaitable of one.
 Policy = Callable[..., Any]
 
 
@@ -56,19 +57,24 @@ class ExpertPlayer:
 class Conversing:
     policy: Policy
     settings: Mapping[str, Any]
+    finish: Callable[[Any], Any] = lambda returned: returned  # waits for an async policy
 
     def play(self, table: Table, job: Job, done: Container[str]) -> Iterator[Trajectory]:
         system = [{"role": "system", "content": text} for text in [self.settings.get("system_prompt")] if text]
+        policy = self.policy.for_sample(job.sample) if isinstance(self.policy, HostedModel) else self.policy
         moves: list[Reply] = []
         usage: Counter[str] = Counter()
         provenance = {**self.settings, "sample": job.sample}
         while (position := table.advance(job, moves)).finished is None:
             tools = {} if position.tools is None else {"tools": position.tools}
-            returned = self.policy([*system, *position.messages], **tools)
+            returned = self.finish(policy([*system, *position.messages], **tools))
             reply = returned if isinstance(returned, Reply) else Reply(returned)
             moves.append(reply)
             usage.update(cast(Mapping[str, int], reply.usage))
             provenance |= {"error": reply.error} if reply.error else {}
+        for step, reply in zip(position.finished["steps"], moves, strict=False):
+            if reply.logprobs is not None:
+                step["logprobs"] = reply.logprobs
         yield _with(position.finished, provenance | ({"usage": dict(usage)} if usage else {}))
 
 

@@ -10,13 +10,17 @@ from ..trajectories.rebuild import Rebuilder
 from ..trajectories.record import task_record
 
 
-def started(env: str | Sequence[str], count: int | None, seed: int, options: dict[str, Any]) -> Iterator[AssayEnv]:
+def started(
+    env: str | Sequence[str] | None, count: int | None, seed: int, options: dict[str, Any], pictures: bool = False
+) -> Iterator[AssayEnv]:
     """An env at the start of each scheduled task in turn."""
     for made in select(env, **options):
         for task_id in scheduled(made, count, seed):
             made.reset(options={"task": task_id})
-            if made.task.public.attachments:
-                raise ValueError(f"{task_id} has a picture or a PDF, and these rows hold text only")
+            for item in made.task.public.attachments:
+                if not (pictures and item.media_type.startswith("image/")):
+                    held = "no PDF" if pictures else "text only; TRL's take pictures=True"
+                    raise ValueError(f"{task_id} has a picture or a PDF, and these rows hold {held}")
             yield made
 
 

@@ -1,10 +1,13 @@
 """Plays a schedule of tasks with a policy, records every episode, and takes up a run where it stopped."""
 
-import inspect
+import asyncio
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from .. import sandbox
@@ -12,17 +15,22 @@ from ..envs.env import AssayEnv
 from ..envs.selection import schedule_length, scheduled, select
 from ..tasks import catalogue
 from ..tasks.requirements import require_choice
+from ..tasks.task_list import read_task_list
 from ..trajectories import store
 from ..trajectories.format import Trajectory
+from .awaiting import Awaiter, is_async
 from .cluster import cluster_table
 from .hosted import HostedModel
 from .ledger import Ledger, Summary
 from .policies import Authored, Conversing, ExpertPlayer, Player, Policy
 from .table import Job, LocalTable, Table
 
+#: How many episodes an async policy plays at once, unless `workers` says otherwise.
+ASYNC_WORKERS = 64
+
 
 def run(
-    env: str | Sequence[str],
+    env: str | Sequence[str] | None = None,
     policy: str | Policy = "reference",
     *,
     out: store.PathLike,
@@ -36,6 +44,7 @@ def run(
     retry_unscored: bool = False,
     ray: bool = False,
     force: bool = False,
+    loop: asyncio.AbstractEventLoop | None = None,
     on_episode: Callable[[Trajectory], object] = lambda episode: None,
     on_progress: Callable[[int, int], object] = lambda finished, total: None,
     **options: Any,
@@ -44,9 +53,14 @@ def run(
 
     `policy` is "reference", "expert", "mistakes", a `HostedModel`, or any callable from messages to an action; `name`
     is what the record calls it. Episodes that `out` already holds are not played again; `force` empties it first.
+
+    With `tasks=`, a list of task ids or its file, `env` and `episodes` may be left out. A policy may be async: its
+    calls then share one event loop, which is `loop` if that is given.
     """
     if samples < 1 or (workers is not None and workers < 1):
         raise ValueError("samples and workers must be at least 1")
+    if options.get("tasks") is not None:
+        options["tasks"] = read_task_list(options["tasks"])
     player, envs = _player(policy, name, system_prompt, max_cost), select(env, **options)
     envs = _with_experts(envs) if policy == "expert" else envs
     total = samples * sum(schedule_length(made, episodes) for made in envs)
@@ -57,10 +71,13 @@ def run(
         path = stack.enter_context(store.reserved(out))
         table: Table = LocalTable(options, envs)
         width = sandbox.concurrency()
+        if isinstance(player, Conversing):
+            player = replace(player, finish=stack.enter_context(Awaiter(loop)))
+            width = ASYNC_WORKERS if is_async(player.policy) else width
         if ray:
             source = envs[0].supply.source
             table = cluster = stack.enter_context(cluster_table(options | ({"source": source} if source else {})))
-            width = cluster.size
+            width = max(width, cluster.size)
         if force and path.exists():
             path.write_bytes(b"")
         ledger = Ledger(store.prepare(path), max_cost, on_episode)
@@ -70,9 +87,33 @@ def run(
     return ledger.summary
 
 
+async def run_async(
+    env: str | Sequence[str] | None = None, policy: str | Policy = "reference", **arguments: Any
+) -> Summary:
+    """`run`, for a caller that is in an event loop. An async policy is awaited on that loop.
+
+    If this is cancelled, it waits for the episodes under way, and the same call goes on from the file.
+    """
+    cancelled, report = threading.Event(), arguments.pop("on_progress", lambda finished, total: None)
+
+    def on_progress(finished: int, total: int) -> None:
+        if cancelled.is_set():
+            raise CancelledError
+        report(finished, total)
+
+    with ThreadPoolExecutor(1) as thread:
+        work = partial(run, env, policy, loop=asyncio.get_running_loop(), on_progress=on_progress, **arguments)
+        running = asyncio.wrap_future(thread.submit(work))
+        try:
+            return await asyncio.shield(running)
+        finally:
+            cancelled.set()
+            await asyncio.gather(running, return_exceptions=True)
+
+
 def _with_experts(envs: list[AssayEnv]) -> list[AssayEnv]:
     """Leaves out, with a warning, the envs that have a family without an expert. That may not be all of them."""
-    lacking = [env for env in envs if not all(catalogue.family(member).expert for member in env.supply.families)]
+    lacking = [env for env in envs if not all(catalogue.family(member).expert for member in env.stream.families)]
     if len(lacking) == len(envs):
         raise ValueError(f"{lacking[0].env_id} has no expert; the reference policy plays its solution")
     if lacking:
@@ -86,8 +127,6 @@ def _player(policy: str | Policy, name: str | None, system_prompt: str | None, m
         if system_prompt or max_cost is not None:
             raise ValueError(f"the {policy} policy takes no system prompt and no spending ceiling")
         return ExpertPlayer() if policy == "expert" else Authored(policy)
-    if inspect.iscoroutinefunction(policy) or inspect.iscoroutinefunction(type(policy).__call__):
-        raise ValueError("a policy is called from threads and not awaited; wrap it in asyncio.run")
     settings: dict[str, Any] = {"policy": name or getattr(policy, "__name__", type(policy).__name__)}
     if isinstance(policy, HostedModel):
         settings = {"policy": name or policy.model, "sampling": policy.sampling}

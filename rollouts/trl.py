@@ -10,36 +10,50 @@ from typing import Any
 from ..sandbox import SandboxError, Tier
 from ..tasks import catalogue
 from ..tasks.requirements import require_extra
+from ..tasks.task_list import family_of, read_task_list
 from ..trajectories.parallel import in_order
 from ..trajectories.rebuild import Rebuilder
 from ..trajectories.store import PathLike
 from .rows import graded, handle_of, started
-from .trl_tools import rollout_class
+from .trl_tools import as_image, rollout_class
 
 MULTI_TURN: Mapping[str, Any] = {"max_turns": 10, "protocol": "native"}
 
 
 def task_rows(
-    env: str | Sequence[str], count: int | None = None, *, seed: int = 0, multi_turn: bool = False, **options: Any
+    env: str | Sequence[str] | None = None,
+    count: int | None = None,
+    *,
+    seed: int = 0,
+    multi_turn: bool = False,
+    pictures: bool = False,
+    **options: Any,
 ) -> list[dict[str, Any]]:
     """Rows of `prompt`, `task_id` and `task`: one-step for `reward_function`, or `multi_turn` for the factory.
 
-    A multi-turn row also has `environment`, by which TRL picks its tools.
+    A multi-turn row also has `environment`, by which TRL picks its tools. With `pictures`, for a vision model, every
+    row has `images`, which TRL puts ahead of the text.
     """
-    defaults = {**MULTI_TURN, "max_turns": _turns(env)} if multi_turn else {"max_turns": 1}
+    if options.get("tasks") is not None:
+        options["tasks"] = read_task_list(options["tasks"])
+    defaults = {**MULTI_TURN, "max_turns": _turns(env, options.get("tasks"))} if multi_turn else {"max_turns": 1}
     rows = []
-    for made in started(env, count, seed, defaults | options):
-        row = {"prompt": made.messages(), "task_id": str(made.episode.built.id), "task": handle_of(made)}
+    for made in started(env, count, seed, defaults | options, pictures):
+        prompt = [{"role": "user", "content": made.episode.prompt}]
+        row = {"prompt": prompt, "task_id": str(made.episode.built.id), "task": handle_of(made)}
+        if pictures:
+            row["images"] = [as_image(item.data) for item in made.task.public.attachments]
         rows.append(row | {"environment": _toolset(row)} if multi_turn else row)
     return rows
 
 
-def task_dataset(env: str | Sequence[str], count: int | None = None, **options: Any) -> Any:
+def task_dataset(env: str | Sequence[str] | None = None, count: int | None = None, **options: Any) -> Any:
     """`task_rows` as a `datasets.Dataset`."""
     require_extra("trl", "datasets", "A task dataset")
-    from datasets import Dataset
+    from datasets import Dataset, Image, List
 
-    return Dataset.from_list(task_rows(env, count, **options))
+    dataset = Dataset.from_list(task_rows(env, count, **options))
+    return dataset.cast_column("images", List(Image())) if "images" in dataset.column_names else dataset
 
 
 def reward_function(
@@ -102,8 +116,9 @@ def _toolset(row: Mapping[str, Any]) -> str:
     return " ".join([*tools, "persistent"] if task.get("persistent") else tools)
 
 
-def _turns(env: str | Sequence[str]) -> int:
+def _turns(env: str | Sequence[str] | None, tasks: list[str] | None) -> int:
     """Ten, or more where a family's default is more."""
+    env = env or list(set(map(family_of, tasks or [])))
     env_ids = [env_id for pattern in ([env] if isinstance(env, str) else env) for env_id in catalogue.matching(pattern)]
     members = [member for env_id in env_ids if env_id != catalogue.MIX_ID for member in catalogue.members(env_id)]
     return max(

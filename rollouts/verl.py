@@ -11,7 +11,7 @@ _rebuilder = lru_cache(maxsize=8)(Rebuilder)
 
 
 def task_rows(
-    env: str | Sequence[str], count: int | None = None, *, seed: int = 0, **options: Any
+    env: str | Sequence[str] | None = None, count: int | None = None, *, seed: int = 0, **options: Any
 ) -> list[dict[str, Any]]:
     """One-step rows, ready for Parquet. The `ground_truth` rebuilds the task, and holds no answer."""
     return [

@@ -1,6 +1,7 @@
 """Random draws that are the same on every machine and under every version of Python and numpy."""
 
 import hashlib
+import math
 from collections.abc import Sequence
 from decimal import ROUND_HALF_EVEN, Context, Decimal, localcontext
 from typing import TYPE_CHECKING, TypeVar
@@ -58,6 +59,14 @@ class Draws:
 
     def choice(self, options: Sequence[T]) -> T:
         return options[self.word() % len(options)]
+
+    def weighted(self, weights: Sequence[float]) -> int:
+        """The place of one of the weights, drawn in proportion to it."""
+        point = self.word() / 2**64 * math.fsum(weights)
+        for place, weight in enumerate(weights):
+            if (point := point - weight) < 0:
+                return place
+        return len(weights) - 1
 
     def shuffled(self, items: Sequence[T]) -> list[T]:
         return sorted(items, key=lambda _: self.word())

@@ -83,12 +83,6 @@ class Supply:
         return {**vars(self), "_entries": {}}
 
     @property
-    def default_reward(self) -> str | None:
-        """The reward that all its families default to, or None where they differ."""
-        rewards = {catalogue.family(member).reward for member in self.families}
-        return rewards.pop() if len(rewards) == 1 else None
-
-    @property
     def levels(self) -> list[int]:
         """The levels at which it has tasks under these options."""
         levels = []
@@ -111,10 +105,7 @@ class Supply:
         if self.source:
             member, name = self._listed[seed % len(self._listed)]
             return self._task_id(member, level, name)
-        point = Draws("group", seed).word() / 2**64 * math.fsum(group.weight for group in groups)
-        for group in groups:
-            if (point := point - group.weight) < 0:
-                break
+        group = groups[Draws("group", seed).weighted([group.weight for group in groups])]
         round_number, position = divmod(seed, len(group.families))
         return self._task_id(Draws("round", round_number).shuffled(group.families)[position], level, seed)
 
@@ -154,14 +145,8 @@ class Supply:
     def max_turns(self, family_id: str) -> int:
         return self._max_turns or catalogue.family(family_id).max_turns
 
-    def _expand(self, weights: object) -> list[_Group]:
-        if not isinstance(weights, Mapping) or not weights:
-            raise ValueError('envs must map ids or globs to weights, such as {"bam/*": 2, "stem/all-v0": 1}')
-        for pattern, weight in weights.items():
-            if type(weight) not in (int, float) or not 0 <= weight < math.inf or pattern == catalogue.MIX_ID:
-                raise ValueError(f"envs gives {pattern!r} the weight {weight!r}; use other ids, and numbers from 0 up")
-        if not any(weights.values()):
-            raise ValueError("envs gives every id the weight 0")
+    def _expand(self, weights: Any) -> list[_Group]:
+        check_weights(weights)
         return [self._group(pattern, weight) for pattern, weight in sorted(weights.items()) if weight]
 
     def _group(self, pattern: str, weight: float) -> _Group:
@@ -258,6 +243,16 @@ class Supply:
         if name not in self._load(family_id):
             raise ValueError(f"the source has no task {name!r} for {family_id}")
         return self._load(family_id)[name]
+
+
+def check_weights(weights: object) -> None:
+    if not isinstance(weights, Mapping) or not weights:
+        raise ValueError('envs must map ids or globs to weights, such as {"bam/*": 2, "stem/all-v0": 1}')
+    for pattern, weight in weights.items():
+        if type(weight) not in (int, float) or not 0 <= weight < math.inf or pattern == catalogue.MIX_ID:
+            raise ValueError(f"envs gives {pattern!r} the weight {weight!r}; use other ids, and numbers from 0 up")
+    if not any(weights.values()):
+        raise ValueError("envs gives every id the weight 0")
 
 
 def _label(value: object) -> str:

@@ -1,14 +1,12 @@
 """An episode in Harbor's Agent Trajectory Interchange Format, which has no place for a reward but `extra`."""
 
-import base64
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..envs.env import encoded
 from ..envs.replies import all_reasoning, visible_text
+from .album import Album
 from .columns import loadable
 from .format import StepRecord, Trajectory, replies_of
 from .proposals import answered_calls
@@ -22,11 +20,13 @@ def atif_of(
 ) -> dict[str, Any]:
     """ATIF refers to pictures by their paths, so they are there only if there is a `folder` to write them to."""
     provenance = episode["provenance"]
-    writer = _Writer(episode["options"].get("open_reasoning"), strip_reasoning, folder)
+    album = Album(folder / "images", rebuilder) if folder else None
+    writer = _Writer(episode["options"].get("open_reasoning"), strip_reasoning, album)
     system_prompt = provenance.get("system_prompt")
     steps: list[dict[str, Any]] = [{"source": "system", "message": system_prompt}] if system_prompt else []
-    attached = rebuilder.reset_to(episode).task.public.attachments if folder and episode.get("attachments") else ()
-    steps.append({"source": "user", "message": writer.content(episode["prompt"], encoded(attached))})
+    steps.append(
+        {"source": "user", "message": writer.content(episode["prompt"], album.of_prompt(episode) if album else [])}
+    )
     steps += [writer.agent_step(step, number) for number, step in enumerate(episode["steps"], 1)]
     version = provenance.get("versions", {}).get("assaygym", "unknown")
     agent: dict[str, Any] = {"name": "assaygym", "version": version, "model_name": provenance.get("policy", "unknown")}
@@ -46,7 +46,7 @@ def atif_of(
 class _Writer:
     open_reasoning: str | None
     strip_reasoning: bool
-    folder: Path | None
+    album: Album | None
 
     def agent_step(self, step: StepRecord, number: int) -> dict[str, Any]:
         record: dict[str, Any] = {"source": "agent", "message": visible_text(step["action"], self.open_reasoning)}
@@ -56,19 +56,19 @@ class _Writer:
         for position, (call, result) in enumerate(zip(answered_calls(step), results, strict=False), 1):
             result["source_call_id"] = f"call_{number}_{position}"
             arguments = dict(call.arguments or {})
-            if not self.folder:  # JSON Lines is loaded by `datasets`
+            if not self.album:  # JSON Lines is loaded by `datasets`
                 arguments = {name: loadable(value) for name, value in arguments.items()}
             entry = {"tool_call_id": result["source_call_id"], "function_name": call.name, "arguments": arguments}
             record.setdefault("tool_calls", []).append(entry)
         return record | ({"observation": {"results": results}} if results else {})
 
     def content(self, text: str, attachments: Sequence[Mapping[str, str]]) -> Any:
-        parts: list[dict[str, Any]] = []
-        for item in attachments:
-            if self.folder and item["media_type"] in ("image/png", "image/jpeg"):
-                data = base64.b64decode(item["data"])
-                path = f"images/{hashlib.sha256(data).hexdigest()[:16]}.{item['media_type'].removeprefix('image/')}"
-                (self.folder / "images").mkdir(parents=True, exist_ok=True)
-                (self.folder / path).write_bytes(data)
-                parts.append({"type": "image", "source": {"media_type": item["media_type"], "path": path}})
+        parts = [
+            {
+                "type": "image",
+                "source": {"media_type": item["media_type"], "path": f"images/{self.album.store(item).name}"},
+            }
+            for item in attachments
+            if self.album and item["media_type"] in ("image/png", "image/jpeg")
+        ]
         return [{"type": "text", "text": text}, *parts] if parts else text

@@ -69,4 +69,5 @@ def _call(call: ToolCall) -> dict[str, Any]:
 
 def _reply(reply: Message) -> Message:
     identity = {key: reply[key] for key in ("tool_call_id", "name")} if "tool_call_id" in reply else {}
-    return {"role": reply["role"], "content": reply["content"], **identity}
+    pictures = {"pictures": reply["pictures"]} if "pictures" in reply else {}
+    return {"role": reply["role"], "content": reply["content"], **identity, **pictures}

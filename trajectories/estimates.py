@@ -24,3 +24,13 @@ def cluster_interval(clusters: Sequence[tuple[int, float, int]]) -> tuple[float,
     drawn = np.random.default_rng(0).multinomial(int(alike.sum()), alike / alike.sum(), size=RESAMPLES)
     low, high = np.quantile((drawn @ successes) / (drawn @ episodes), [0.025, 0.975])
     return float(low), float(high)
+
+
+def mean_interval(values: Sequence[float]) -> tuple[float, float] | None:
+    """Student's 95% interval for the mean of independent values. Fewer than two give none."""
+    from scipy.special import stdtrit
+
+    if len(values) < 2:
+        return None
+    half_width = stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / math.sqrt(len(values))
+    return float(np.mean(values) - half_width), float(np.mean(values) + half_width)

@@ -9,10 +9,12 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
+from ..tasks.family import SPLITS
 from ..tasks.hashing import digest_of
 from ..tasks.requirements import require_choice
 from ..tasks.task_id import TaskId
 from . import store
+from .album import Album
 from .atif import atif_of
 from .columns import Shapes
 from .conversation import Conversation, conversation_of
@@ -45,6 +47,8 @@ def export(
     strip_reasoning: bool = False,
     reasoning_key: str = "reasoning_content",
     allow_held_out: bool = False,
+    split: str | None = None,
+    pictures: bool = False,
     salt: str | None = None,
     source: store.PathLike | None = None,
     force: bool = False,
@@ -53,8 +57,12 @@ def export(
 
     `max_pairs` caps the pairs of each task. Pairs may rebuild a task, which needs its `salt` or `source`. Chat
     templates look for reasoning under a key of their own: `reasoning_key` names it, or is "inline" for `<think>` tags.
+
+    `split` keeps that split's episodes alone. With `pictures`, rows are for vision trainers: `images` lists the paths
+    of PNG files, which are written into a folder beside `out`.
     """
     require_choice("format", format, FORMATS)
+    require_choice("split", split, (*SPLITS, None))
     if max_pairs is not None and max_pairs < 1:
         raise ValueError(f"max_pairs must be at least 1, not {max_pairs}")
     if not reasoning_key or reasoning_key in ("role", "content", "tool_calls"):
@@ -66,17 +74,18 @@ def export(
     require_json_lines(out)
     refuse_to_overwrite(out, force, inputs=paths)
     folder = out if format == "atif" and not out.suffix else None
+    album = Album(out.with_name(f"{out.stem}-images"), rebuilder) if pictures else None
     tables = ("CREATE TABLE episodes (task, identity UNIQUE, line)", "CREATE TABLE rows (identity UNIQUE, leads, line)")
     with spool(*tables) as database:
-        episodes = _eligible(paths, format, allow_held_out, result)
+        episodes = _eligible(paths, format, split, allow_held_out, pictures, result)
         if format in ("dpo", "reward"):
             groups = _by_task(database, episodes, key, result)
             pairs = (pair for group in groups for pair in islice(pairs_of(group, rebuilder, key), max_pairs))
-            rows = _pair_rows(pairs, result)
+            rows = _pair_rows(pairs, result, album)
         elif format == "atif":
             rows = (_atif_row(episode, key, rebuilder, folder) for episode in episodes)
         else:
-            rows = (_episode_row(episode, format, key) for episode in episodes)
+            rows = (_episode_row(episode, format, key, album) for episode in episodes)
         shapes = Shapes()
         for identity, row in rows:
             # Arrow refuses lone surrogates.
@@ -94,19 +103,25 @@ def export(
     return result
 
 
-def _eligible(paths: list[Path], format: str, allow_held_out: bool, result: Exported) -> Iterator[Trajectory]:
+def _eligible(
+    paths: list[Path], format: str, split: str | None, allow_held_out: bool, pictures: bool, result: Exported
+) -> Iterator[Trajectory]:
     for place, episode in store.located(paths):
         splits = {episode.get("split"), episode["options"].get("split"), TaskId.parse(episode["task_id"]).split}
-        if (held_out := splits & {"validation", "test"}) and not allow_held_out:
+        if split and episode.get("split", TaskId.parse(episode["task_id"]).split) != split:
+            result.left_out["of another split"] += 1
+            continue
+        if (held_out := splits & {"validation", "test"}) and not (allow_held_out or split):
             raise ValueError(
                 f"{place} is a {held_out.pop()} episode, and training on it would spoil that split; "
-                "give --allow-held-out to export it anyway"
+                "give --split train to leave such episodes out, or --allow-held-out to export them anyway"
             )
+        has_pdf = any(name.lower().endswith(".pdf") for name in episode.get("attachments", []))
         if not is_scored(episode):
             result.left_out["unscored"] += 1
         elif episode["provenance"].get("privileged"):
             result.left_out["privileged"] += 1
-        elif has_attachments(episode) and format != "atif":
+        elif format != "atif" and (has_pdf if pictures else has_attachments(episode)):
             result.left_out["needing a picture or PDF"] += 1
         elif format == "sft" and not episode.get("regraded", episode["verdict"])["success"]:
             result.left_out["failed"] += 1
@@ -129,13 +144,15 @@ def _by_task(
         yield [json.loads(line) for _, line in group]
 
 
-def _episode_row(episode: Trajectory, format: str, reasoning_key: str | None) -> tuple[str, Row]:
+def _episode_row(episode: Trajectory, format: str, reasoning_key: str | None, album: Album | None) -> tuple[str, Row]:
     conversation = conversation_of(episode, reasoning_key)
     identity, labels = _identity(episode, conversation), _labels(episode) | _scores(conversation, "")
     if format == "sft":
-        return identity, {"messages": conversation.prompt + conversation.from_turn(0), **_tools(episode), **labels}
-    columns = {"prompt": conversation.prompt, "completion": conversation.from_turn(0)}
-    return identity, {**columns, "label": conversation.verdict["success"], **_tools(episode), **labels}
+        columns = {"messages": conversation.prompt + conversation.from_turn(0)}
+    else:
+        columns = {"prompt": conversation.prompt, "completion": conversation.from_turn(0)}
+        labels = {"label": conversation.verdict["success"], **labels}
+    return identity, {**(album.row(episode, columns) if album else columns), **_tools(episode), **labels}
 
 
 def _atif_row(
@@ -150,12 +167,16 @@ def _identity(episode: Trajectory, conversation: Conversation) -> str:
     return digest_of(episode["digest"], conversation.prompt, conversation.spoken())
 
 
-def _pair_rows(pairs: Iterable[Pair], result: Exported) -> Iterator[tuple[str, Row]]:
+def _pair_rows(pairs: Iterable[Pair], result: Exported, album: Album | None) -> Iterator[tuple[str, Row]]:
     shorter_chosen: dict[str, float] = {}
     authored = Counter[str]()
     for pair in pairs:
         chosen, rejected = pair.chosen.from_turn(pair.turn), pair.rejected.from_turn(pair.turn)
         columns = {"prompt": pair.chosen.before_turn(pair.turn), "chosen": chosen, "rejected": rejected}
+        if any(message.get("pictures") for message in chosen + rejected):
+            result.left_out["a pair with a picture after its sides part"] += 1  # trainers share one list of images
+            continue
+        columns = album.row(pair.episode, columns) if album else columns
         scores = _scores(pair.chosen, "chosen_") | _scores(pair.rejected, "rejected_")
         row = {**columns, **_tools(pair.episode), **_labels(pair.episode), "kind": pair.kind, **scores}
         yield digest_of(pair.episode["digest"], pair.chosen.prompt, pair.chosen.spoken(), pair.rejected.spoken()), row

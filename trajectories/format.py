@@ -36,6 +36,7 @@ class StepRecord(TypedDict):
     terminated: bool
     truncated: bool
     replies: NotRequired[list[ReplyRecord]]
+    logprobs: NotRequired[Any]  # as the server sent them
 
 
 class VerdictRecord(TypedDict):
@@ -154,6 +155,11 @@ def _check_usage(provenance: Provenance) -> None:
 
 def is_scored(episode: Trajectory) -> bool:
     return episode["verdict"]["outcome"] not in UNSCORED
+
+
+def merit(episode: Trajectory, verdict: VerdictRecord) -> float:
+    """What episodes are ranked by: the score where the task has marks, and otherwise success."""
+    return verdict["score"] if "marks" in episode else float(verdict["success"])
 
 
 def has_attachments(episode: Trajectory) -> bool:

@@ -11,7 +11,7 @@ from ..envs.driver import play_expert
 from ..envs.replies import fenced
 from ..tasks import catalogue
 from .conversation import Conversation, conversation_of
-from .format import Trajectory, VerdictRecord
+from .format import Trajectory, merit
 from .proposals import first_proposal, graded_in_full, submitted_program
 from .rebuild import Rebuilder
 from .record import trajectory_of
@@ -43,15 +43,13 @@ def pairs_of(episodes: Sequence[Trajectory], rebuilder: Rebuilder, reasoning_key
 _Played = Sequence[tuple[Trajectory, Conversation]]
 
 
-def _merit(episode: Trajectory, verdict: VerdictRecord) -> float:
-    return verdict["score"] if "marks" in episode else float(verdict["success"])
-
-
 def _samples(played: _Played) -> Iterator[Pair | None]:
     """A model's episodes above the middle of their range meet those below it, each at least once if the gap allows."""
     by_model: dict[str, list[tuple[float, Trajectory, Conversation]]] = {}
     for episode, conversation in played:
-        rated = (_merit(episode, conversation.verdict), episode, conversation)
+        if conversation.verdict["outcome"] == "token_limit":  # it may have been right, and would teach only brevity
+            continue
+        rated = (merit(episode, conversation.verdict), episode, conversation)
         by_model.setdefault(episode["provenance"].get("policy", ""), []).append(rated)
     for group in by_model.values():
         group.sort(key=lambda rated: -rated[0])
@@ -78,7 +76,7 @@ def _mistakes(played: _Played, rebuilder: Rebuilder) -> Iterator[Pair | None]:
         if env.episode.verdict:
             right.append(conversation_of(trajectory_of(env, wrong[0][0]["provenance"]), None))
     for episode, rejected in wrong if right else []:
-        if _merit(episode, right[0].verdict) - _merit(episode, rejected.verdict) >= LEAST_GAP:
+        if merit(episode, right[0].verdict) - merit(episode, rejected.verdict) >= LEAST_GAP:
             yield _split("mistake", episode, right[0], rejected)
 
 
@@ -86,11 +84,11 @@ def _repairs(played: _Played, rebuilder: Rebuilder) -> Iterator[Pair]:
     """Both programs stand as plain submissions where the first was proposed, so that only the code differs."""
     for episode, conversation in played:
         proposal, final = first_proposal(episode), submitted_program(episode)
-        merit = _merit(episode, conversation.verdict)
-        if not (merit and proposal and final):
+        reached = merit(episode, conversation.verdict)
+        if not (reached and proposal and final):
             continue
         verdict = graded_in_full(proposal, episode, rebuilder)
-        if verdict and merit - _merit(episode, verdict) >= LEAST_GAP:
+        if verdict and reached - merit(episode, verdict) >= LEAST_GAP:
             rejected = replace(_submitting(conversation, proposal.step, proposal.code), verdict=verdict)
             yield Pair("repair", episode, _submitting(conversation, proposal.step, final), rejected, proposal.step)
 

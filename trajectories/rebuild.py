@@ -7,9 +7,12 @@ from functools import lru_cache
 from ..envs.env import AssayEnv
 from ..envs.registration import make
 from ..sandbox import Tier
+from ..tasks.task_id import TaskId
 from .format import StepRecord, TaskRecord
 from .record import salt_fingerprint
 from .store import PathLike
+
+_RULES = ("reward", "persistent", "max_turns", "tools", "protocol", "limits", "open_reasoning")
 
 
 class TaskChanged(ValueError):
@@ -31,7 +34,13 @@ class Rebuilder:
             raise ValueError(f"{task_id} was recorded with {'another' if self._salt else 'a'} salt: give it as --salt")
         if sourced and self._source is None:
             raise ValueError(f"{task_id} was recorded from a source: give it as --source")
-        env = self._template(episode["env_id"], json.dumps(episode["options"]), salted, sourced).sibling()
+        env_id, options = episode["env_id"], dict(episode["options"])
+        if any(isinstance(member, dict) for member in options.get("envs", {}).values()):
+            # The mix's other members may need other sources. The task id holds this member's own options.
+            task = TaskId.parse(task_id)
+            options = {name: value for name, value in options.items() if name in _RULES}
+            env_id, options["level"], options["split"] = task.family, task.level, task.split
+        env = self._template(env_id, json.dumps(options), salted, sourced).sibling()
         env.reset(options={"task": task_id})
         if env.episode.built.digest != episode["digest"]:
             raise TaskChanged(f"the digest of {task_id} is {env.episode.built.digest:.12}, not {episode['digest']:.12}")

@@ -9,12 +9,13 @@ from importlib import metadata
 from typing import Any, SupportsFloat, cast
 
 import gymnasium as gym
-from gymnasium.vector import VectorEnv, VectorWrapper
+from gymnasium.vector import VectorEnv
 
 from .. import sandbox
 from ..envs.env import AssayEnv, Info, encoded, verdict_info
 from ..envs.episode import Step
 from ..envs.vector import AssayVectorEnv
+from ..envs.wrapping import AssayVectorWrapper, AssayWrapper
 from ..graders import Verdict
 from ..tasks.hashing import digest_of
 from ..tasks.task import Task
@@ -33,7 +34,7 @@ from .format import (
 _LIBRARIES = ("assaygym", "gymnasium", "numpy", "scipy", "h5py", "cadquery-ocp")
 
 
-class RecordTrajectory(gym.Wrapper[str, Any, str, Any], gym.utils.RecordConstructorArgs):
+class RecordTrajectory(AssayWrapper, gym.utils.RecordConstructorArgs):
     """Appends each episode to a file as it ends, also by `abort`. It holds the env's own rewards, not a wrapper's.
 
     `provenance`, such as `policy="my-model"` or `sampling={"temperature": 1}`, is recorded with each episode.
@@ -45,18 +46,17 @@ class RecordTrajectory(gym.Wrapper[str, Any, str, Any], gym.utils.RecordConstruc
             raise TypeError("RecordTrajectory wraps one assaygym env; for a vector env, use RecordVectorTrajectory")
         super().__init__(env)
         self.provenance = provenance
-        self._inner = env.unwrapped
-        _record([self._inner], path, self.provenance)
+        _record([self.inner], path, self.provenance)
 
     def step(self, action: Any) -> tuple[str, SupportsFloat, bool, bool, Info]:
         """A wrapper's ending, such as that of `max_episode_steps`, is recorded as `turn_limit`."""
         observation, reward, terminated, truncated, info = self.env.step(action)
-        if (terminated or truncated) and self._inner.episode.verdict is None:
-            info |= self._inner.cut_short()[4]
+        if (terminated or truncated) and self.inner.episode.verdict is None:
+            info |= self.inner.cut_short()[4]
         return observation, reward, terminated, truncated, info
 
 
-class RecordVectorTrajectory(VectorWrapper):
+class RecordVectorTrajectory(AssayVectorWrapper):
     """`RecordTrajectory` for every slot of the default vector env."""
 
     def __init__(self, env: VectorEnv[Any, Any, Any], path: store.PathLike, **provenance: Any) -> None:
@@ -65,7 +65,6 @@ class RecordVectorTrajectory(VectorWrapper):
         super().__init__(env)
         self.provenance = provenance
         _record(env.unwrapped.envs, path, self.provenance)
-        self.call, self.get_attr, self.set_attr = env.unwrapped.call, env.unwrapped.get_attr, env.unwrapped.set_attr
 
 
 def trajectory_of(env: AssayEnv, provenance: Mapping[str, Any]) -> Trajectory:

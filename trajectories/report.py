@@ -24,7 +24,7 @@ _ALWAYS = ("model", "level", "origin")
 _USUAL = {"reward": "success", "max_turns": None, "tools": True, "protocol": "text", **asdict(Limits())}
 _TABLE = """CREATE TABLE episodes (
     row, arena, task, family, unit, outcome, success, score, regraded, first, input_tokens, output_tokens, cost,
-    has_marks, slot
+    has_marks, slot, merit AS (CASE WHEN has_marks THEN score ELSE success END)
 )"""
 
 
@@ -67,6 +67,23 @@ class Scores:
     score_interval: tuple[float, float] | None = None
     score_spread: float | None = None  # the mean standard deviation among the samples of one task
 
+    @property
+    def rate(self) -> float | None:
+        """The mean score where tasks have marks, and otherwise the share of scored episodes that succeeded."""
+        return self.mean_score if self.has_marks else self.correct_of_scored
+
+
+def tasks_within(rows: Sequence[Scores], low: float, high: float) -> list[str]:
+    """From a report by task, the ids whose rate lies from `low` to `high`: those that still have something to teach."""
+    if not 0 <= low <= high <= 1:
+        raise ValueError(f"a band lies within 0 to 1, with its low end first, but this is {low:g} to {high:g}")
+    if not all("task" in row.group for row in rows):
+        raise ValueError("a band needs a report by task")
+    counts = Counter(row.group["task"] for row in rows)
+    if max(counts.values()) > 1:
+        raise ValueError(f"{counts.most_common(1)[0][0]} was played by several models or settings; report on one run")
+    return [row.group["task"] for row in rows if row.rate is not None and low <= row.rate <= high]
+
 
 def report(
     paths: store.Paths,
@@ -77,7 +94,7 @@ def report(
     salt: str | None = None,
     source: store.PathLike | None = None,
 ) -> list[Scores]:
-    """`by` takes suite, family, unit, or a label of the tasks, such as topic or collection.
+    """`by` takes suite, family, unit, task, or a label of the tasks, such as topic or collection.
 
     `exclude` takes task ids, names within a source, and globs of families. `proposals` grades each episode's first
     proposed program in full, which may rebuild its task from `salt` or `source`.
@@ -169,6 +186,7 @@ def _facts(episode: Trajectory, task_id: TaskId) -> dict[str, Any]:
         **episode["tags"],
         "suite": task_id.family.partition("/")[0],
         "family": task_id.family,
+        "task": episode["task_id"],
         "unit": episode["unit"],
         "level": task_id.level,
         "model": episode["provenance"].get("policy", "unknown"),
@@ -221,7 +239,8 @@ def _scores(
         # Totals are rounded, so that a large run has few kinds of cluster.
         each = f"SELECT count(*) AS n, round(total(score), 2) AS k FROM {scored_rows} GROUP BY {cluster}"
         score_interval = cluster_interval(query(f"SELECT n, k, count(*) FROM ({each}) GROUP BY n, k"))
-        variance = "(avg(score * score) - avg(score) * avg(score)) * count(*) / (count(*) - 1)"
+    if has_marks or "task" in group:
+        variance = "(avg(merit * merit) - avg(merit) * avg(merit)) * count(*) / (count(*) - 1)"
         variances = query(f"SELECT {variance} FROM {scored_rows} GROUP BY task HAVING count(*) > 1")
         score_spread = fmean(max(value, 0) ** 0.5 for (value,) in variances) if variances else None
 

@@ -49,7 +49,7 @@ def _point(row: Scores) -> tuple[float | None, float | None]:
     if row.matched:
         return row.matched.cost_per_episode, row.matched.mean_score if row.has_marks else row.matched.success_rate
     cost = None if row.cost is None else row.cost / row.scheduled
-    return cost, row.mean_score if row.has_marks else row.correct_of_scored
+    return cost, row.rate
 
 
 def _label(row: Scores) -> str:

@@ -159,5 +159,5 @@ print(ascii(gym.make("assaygym:assay/mix-v0").reset(seed=5)))
 def test_a_glob_leaves_out_what_the_options_rule_out_but_hides_no_bad_source(tmp_path):
     assert assaygym.task_ids("biogas/*", 1, max_turns=1) == ["biogas/specified-v0:train:1:0"]
     (tmp_path / "questions.jsonl").write_text("{}")
-    with pytest.raises(ValueError, match="question_id: Field required"):
+    with pytest.raises(ValueError, match="question: Field required"):
         assaygym.task_ids("nasa/*", source=tmp_path / "questions.jsonl")

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import signal
 import subprocess
@@ -71,12 +72,34 @@ def test_other_settings_are_not_mixed_into_a_run(out, change):
     assert assaygym.run(ENV, str, out=out, episodes=1, force=True, **change).resumed == 0
 
 
-def test_an_async_policy_is_refused_and_not_scored_as_silence(out):
-    async def policy(messages):
-        return right()
+def test_an_async_policy_plays_its_episodes_at_once_on_one_loop(out):
+    everyone, answer = asyncio.Barrier(12), right()
 
-    with pytest.raises(ValueError, match="not awaited"):
-        assaygym.run(ENV, policy, out=out, episodes=1)
+    async def policy(messages):
+        await asyncio.wait_for(everyone.wait(), 60)
+        return answer
+
+    assert assaygym.run(ENV, policy, out=out, episodes=1, samples=12).outcomes == {"success": 12}
+
+
+def test_a_run_can_be_awaited_and_its_policy_runs_on_the_callers_loop(out):
+    async def main():
+        loop = asyncio.get_running_loop()
+
+        async def policy(messages):
+            return right() if asyncio.get_running_loop() is loop else ""
+
+        return await assaygym.run_async(ENV, policy, out=out, episodes=1)
+
+    assert asyncio.run(main()).mean_reward == 1
+
+
+def test_each_sample_has_its_own_seed_and_logprobs_are_recorded(hosted, server):
+    logprobs = {"content": [{"token": "x", "logprob": -0.5}]}
+    reply = (200, {"choices": [{"finish_reason": "stop", "message": {"content": "x"}, "logprobs": logprobs}]})
+    episodes = hosted(reply, samples=3, client={"sampling": {"seed": 7, "logprobs": True}})
+    assert sorted(request["seed"] for request in server.requests) == [7, 8, 9]
+    assert [episode["steps"][0]["logprobs"] for episode in episodes] == [logprobs] * 3
 
 
 def test_two_runs_cannot_share_a_file(out):

@@ -2,6 +2,7 @@ import json
 
 import gymnasium as gym
 import pytest
+from PIL import Image
 from pyarrow import parquet
 
 import assaygym
@@ -155,3 +156,32 @@ def test_atif_in_a_folder_keeps_tools_usage_and_tiny_numbers(play, tmp_path):
         "submit",
         7,
     )
+
+
+def test_a_split_can_be_taken_from_a_run_of_all_splits(play, exported):
+    for seed in range(8, 20):
+        path = play("RIGHT", seed=seed, split="all")
+    training = [episode["task_id"] for episode in assaygym.read(path) if episode["split"] == "train"]
+    assert 0 < len(training) < 12 and [row["task_id"] for row in exported(path, "sft", split="train")] == training
+
+
+def test_a_reply_that_was_only_cut_off_is_no_rejected_side(play, exported):
+    play("RIGHT")
+    play(abort="token_limit")
+    assert [row["rejected_outcome"] for row in exported(play(WRONG), "dpo")] == ["bad_format"]
+
+
+def test_pictures_are_exported_in_the_order_of_their_places(play, exported):
+    plot = "```python\nimport matplotlib.pyplot as plt\nplt.figure(figsize=(1, 1), dpi=20)\nplt.plot([1]);\n```"
+    options = {"env": "biogas/specified-v0", "modality": "image", "persistent": True, "max_turns": 3}
+    play(plot, "RIGHT", **options)
+    path = play(plot, "```python\nBiogasPlant()\n```", **options)
+    for format, column in [("sft", "messages"), ("dpo", "prompt")]:
+        (row,) = exported(path, format, pictures=True)
+        assert [[part["type"] for part in message["content"]] for message in row[column][:3]] == [
+            ["text", "image"],
+            ["text"],
+            ["text", "image"],
+        ]
+        sketch, figure = (Image.open(image).width for image in row["images"])
+        assert sketch > figure
