@@ -13,7 +13,7 @@ EFFORT = 300_000
 
 
 def find_tour() -> None:
-    import simulator  # type: ignore[import-not-found]
+    import simulator
 
     with open("requirement.json") as file:
         requirement = json.load(file)
