@@ -133,7 +133,7 @@ class AssayEnv(gym.Env[str, Any]):
         """JSON data from which an env with the same options goes on with this episode, and the very same tasks."""
         return {
             "random": self.np_random.bit_generator.state,
-            "episode": self._episode and moves_of(self._episode),
+            "episode": moves_of(self._episode) if self._episode else None,
             "curriculum": self.ladder and self.ladder.state_dict(),
         }
 
@@ -150,7 +150,7 @@ class AssayEnv(gym.Env[str, Any]):
             self.ladder.load_state_dict(state["curriculum"])
 
     def __getstate__(self) -> tuple[dict[str, Any], dict[str, Any] | None]:
-        return {**vars(self), "_episode": None}, self._episode and moves_of(self._episode)
+        return {**vars(self), "_episode": None}, moves_of(self._episode) if self._episode else None
 
     def __setstate__(self, state: tuple[dict[str, Any], dict[str, Any] | None]) -> None:
         attributes, moves = state

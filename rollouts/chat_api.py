@@ -52,7 +52,7 @@ def _function(call: dict[str, Any]) -> dict[str, str]:
 
 def _results(results: list[Message]) -> list[Message]:
     """A `tool` message needs a call's id, and holds text only. All else comes from the user, in one message."""
-    sent, texts, pictures = [], [], []
+    sent, texts, pictures = [], [], list[Any]()
     for result in results:
         text, *parts = [{"text": result["content"]}] if isinstance(result["content"], str) else result["content"]
         content = text["text"] or "(no output)"

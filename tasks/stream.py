@@ -18,22 +18,20 @@ class TaskStream:
             raise ValueError(f"shard is (rank, count), with the rank from 0 to count - 1, not {shard!r}")
         self._rank, self._shards = shard
         listed = None if tasks is None else read_task_list(tasks)
-        options = dict(settings["options"])
+        options = settings["options"] = dict(settings["options"])
         if listed and env_id == catalogue.MIX_ID:
             options.setdefault("envs", dict.fromkeys(sorted(map(family_of, listed)), 1))
         members = options.get("envs") if env_id == catalogue.MIX_ID else None
         if isinstance(members, Mapping) and any(isinstance(member, Mapping) for member in members.values()):
             del options["envs"]
-            self._weights, self.supplies, options["envs"] = _own_supplies(
-                members, settings | {"options": dict(options)}
-            )
+            self._weights, self.supplies, options["envs"] = _own_supplies(members, settings)
         else:
-            self._weights, self.supplies = [1.0], [Supply(env_id, **settings | {"options": options})]
+            self._weights, self.supplies = [1.0], [Supply(env_id, **settings)]
         #: The families' and the mix's options as they are recorded: of a member's source, only the fingerprint.
         self.options = options
         self.families = {family for supply in self.supplies for family in supply.families}
-        self.listed = listed and [self.find(task) for task in listed if family_of(task) in self.families]
-        if self.listed == []:
+        self.listed = [self.find(task) for task in listed or [] if family_of(task) in self.families]
+        if listed and not self.listed:
             raise ValueError(f"the list holds no task of {env_id}")
         counts = [len(self.listed)] if self.listed else [len(supply) for supply in self.supplies if supply.source]
         if min(counts, default=self._shards) < self._shards:

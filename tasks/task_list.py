@@ -20,7 +20,7 @@ def read_task_list(tasks: TaskList) -> list[str]:
         name = str(tasks)
     else:
         lines, name = list(map(str, tasks)), "tasks"
-    found = {}
+    found: dict[str, None] = {}
     for number, line in enumerate(lines, 1):
         if (text := line.strip().strip('"')) and not text.startswith("#"):
             # Only a name within a source has a letter case of its own.

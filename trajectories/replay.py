@@ -133,7 +133,7 @@ def _play(env: AssayEnv, episode: Trajectory, mode: Mode) -> tuple[Status, str]:
 def _output_difference(where: str, recorded: StepRecord, played: StepRecord) -> str:
     """A picture's bytes depend on the fonts and libraries at hand, so pictures are compared by name."""
     difference = text_difference(f"{where}'s observation", recorded["observation"], played["observation"])
-    for old, new in zip_longest(replies_of(recorded), replies_of(played), fillvalue={"content": ""}):
+    for old, new in zip_longest(replies_of(recorded), replies_of(played), fillvalue=dict[str, Any](content="")):
         if "replies" in recorded and not difference:
             rest = [
                 {**reply, "content": "", "pictures": [p["name"] for p in reply.get("pictures", [])]}

@@ -82,7 +82,7 @@ def refined(
 def rearranged(shades: Array, thicknesses: Array, highest: int, rng: np.random.Generator) -> tuple[Array, Array]:
     """Merges the two neighbours that differ least, and spends the freed layer on splitting a thick one."""
     contrast = np.abs(np.diff(shades)) * np.minimum(thicknesses[1:], thicknesses[:-1])
-    at = np.argmin((contrast + 1) * rng.lognormal(0, 1, len(contrast)))
+    at = int(np.argmin((contrast + 1) * rng.lognormal(0, 1, len(contrast))))
     pair, new_shades, new_thicknesses = slice(at, at + 2), list(shades), list(thicknesses)
     new_shades[pair] = [np.average(shades[pair], weights=thicknesses[pair])]
     new_thicknesses[pair] = [thicknesses[pair].sum()]
@@ -92,7 +92,7 @@ def rearranged(shades: Array, thicknesses: Array, highest: int, rng: np.random.G
     else:
         at = rng.choice(len(new_shades), p=np.array(new_thicknesses) / sum(new_thicknesses))
         new_thicknesses[at : at + 1] = [new_thicknesses[at] / 2] * 2
-        at += rng.integers(2)
+        at += int(rng.integers(2))
     new_shades.insert(at, rng.uniform(0, highest))
     return np.array(new_shades), np.array(new_thicknesses)
 
@@ -116,7 +116,7 @@ def search() -> None:
         stacks.append(refined(rng.uniform(0, highest, count), thicknesses, coarse, 20, free_index=True))
     for _ in range(rounds - len(stacks)):
         stacks = sorted(stacks, key=lambda stack: stack[0])[:4]
-        _, shades, thicknesses = stacks[rng.choice([0, rng.integers(len(stacks))])]
+        _, shades, thicknesses = stacks[rng.choice([0, int(rng.integers(len(stacks)))])]
         stacks.append(refined(*rearranged(shades, thicknesses, highest, rng), coarse, 25, free_index=True))
 
     settled = [refined(np.round(shades), thicknesses, task, 25) for _, shades, thicknesses in stacks[:3]]
