@@ -182,7 +182,7 @@ def true_model(case: Case, sizes: Difficulty) -> dict[str, Any]:
 
 
 def cheap_controllers(case: Case, sizes: Difficulty) -> dict[str, tuple[str, str]]:
-    drawings, rigid = drawings_of(case, sizes), true_model(case, sizes) | {"modes": []}
+    drawings = drawings_of(case, sizes)
     return {
         "soft_pd": (
             "It uses a slow PD law on the drawings' figures, which has not settled when the hold begins.",
@@ -194,7 +194,7 @@ def cheap_controllers(case: Case, sizes: Difficulty) -> dict[str, tuple[str, str
         ),
         "rigid_body": (
             "It has the inertia and the wheels' axes right, but treats the modes as noise and never damps them.",
-            program(Controller, rigid, GENTLE),
+            program(Controller, {**true_model(case, sizes), "modes": []}, GENTLE),
         ),
     }
 

@@ -140,7 +140,7 @@ class ProportionalDerivative:
     def step(self, reading: Mapping[str, Any]) -> Array:
         rate, self.attitude = (reading["attitude"] - self.attitude) / STEP_S, reading["attitude"]
         bandwidth = TUNING["bandwidth_rad_per_s"]
-        return (bandwidth**2 * (self.attitude - reading["target"]) + 1.6 * bandwidth * rate) @ self.shares  # type: ignore[no-any-return]
+        return (bandwidth**2 * (self.attitude - reading["target"]) + 1.6 * bandwidth * rate) @ self.shares
 
 
 def program(controller: type, model: Mapping[str, Any], tuning: Mapping[str, float]) -> str:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -33,7 +34,7 @@ class Shaker:
     def step(self, reading: Mapping[str, Any]) -> Array:
         if self.start is None:
             self.start = reading["momentum"]
-        return self.rng.choice([-0.3, 0.3], len(self.start)) - 0.4 * (reading["momentum"] - self.start)  # type: ignore[no-any-return]
+        return self.rng.choice([-0.3, 0.3], len(self.start)) - 0.4 * (reading["momentum"] - self.start)
 
 
 class Log(NamedTuple):
@@ -44,14 +45,14 @@ class Log(NamedTuple):
 
 def read_log(number: int, drawings: Mapping[str, Any]) -> Log:
     table = np.loadtxt(f"trial_{number}.csv", delimiter=",", skiprows=1)
-    turns = [compose(-table[row, 1:4], table[row + 1, 1:4]) for row in range(len(table) - 1)]
+    turns = [compose(-before, after) for before, after in pairwise(table[:, 1:4])]
     kicks = np.eye(len(turns))[:, :: drawings["slew_steps"] + HOLD_STEPS]
     return Log(np.array(turns), table[:, 7 : 7 + len(drawings["axes"])], kicks)
 
 
 def filtered(numerator: Any, denominator: Any, signals: Array) -> Array:
     """A filter's output, turned from a step's turn into an angle, less the slow drift that stray torques cause."""
-    return lfilter(np.convolve(numerator, [1, -1]), np.convolve(denominator, [1, -1.8, 0.81]), signals, axis=0)  # type: ignore[no-any-return]
+    return lfilter(np.convolve(numerator, [1, -1]), np.convolve(denominator, [1, -1.8, 0.81]), signals, axis=0)
 
 
 def mode_responses(hz: float, damping: float, torques: Array, kicks: Array) -> Array:

@@ -27,9 +27,10 @@ def plot(craft: Spacecraft, marks: Marks, slews: int, figure: "Figure", runs: Se
         label = f"scenario {number}: {run.error:.3g} µrad"
         pointing.plot(np.arange(len(errors_urad)) * STEP_S / 2, errors_urad, linewidth=0.8, label=label)
     pointing.set(yscale="log", ylim=(marks.limit / 3, 2e5), xlim=(0, slews * period_s), ylabel="Pointing error (µrad)")
+    pointing.yaxis.set_major_formatter("{x:g}")
     pointing.set_title(f"Flexible modes: {len(craft.modes)}. Reaction wheels: {len(craft.wheels)}.")
     pointing.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    wheels.set(xlabel="Time (s)", ylabel="Momentum in scenario 1 (N m s)")
+    wheels.set(xlabel="Time (s)", ylabel="Momentum in\nscenario 1 (N m s)")
     if runs:
         momenta = runs[0].trace[1]
         labels = [f"wheel {number + 1}" for number in range(len(craft.wheels))]

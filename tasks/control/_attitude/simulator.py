@@ -137,7 +137,7 @@ class Motion:
             moved = linear + self._forced @ [impulse / STEP_S for impulse in cross(midway, turn)]
         self.momenta, self.state[3:] = after, moved[6:]
         self.attitude = compose(self.attitude, moved[:3].tolist())
-        return moved[3:6].tolist()  # type: ignore[no-any-return]
+        return moved[3:6].tolist()
 
 
 def fly(craft: Spacecraft, scenario: Scenario, step: Callable[[dict[str, Any]], Any]) -> tuple[Array, Array]:
