@@ -18,8 +18,8 @@ def plot(figure: "Figure", design: dict[str, Any] | None, requirement: dict[str,
         parts = checked_parts(design, requirement)
         s21 = response(parts, requirement)
         curves.append((s21, {"label": f"Design, {len(parts)} parts", "color": "C0"}))
-        panels[2].semilogy(frequency_mhz, np.maximum(np.abs(s21 / wanted - 1), 1e-6), color="C3")
-        panels[2].set_ylabel("Error |S21 / T − 1|")
+        panels[2].plot(frequency_mhz, 100 * np.abs(s21 / wanted - 1), color="C3")
+        panels[2].set(ylabel="Error |S21 / T − 1| (%)", ylim=(0, None))
     for curve, style in curves:
         panels[0].plot(frequency_mhz, 20 * np.log10(np.maximum(np.abs(curve), 1e-6)), **style)
         cycles = np.unwrap(np.angle(curve)) / (2 * np.pi)
