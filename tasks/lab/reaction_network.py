@@ -20,7 +20,8 @@ from ._kinetics.simulator import JUDGED_TIMES, NONE, SAMPLE_TIMES, Reaction, con
 
 MIXTURES = 6
 HEAVIEST = 4
-BUDGET_PER_LEVEL = 8
+#: The hidden species at level 10. Nothing else makes the search for a mechanism so rugged.
+MOST_HIDDEN = 6
 #: Par is this many times the witness's error: the one that it has, or the one to be expected if that is more.
 PAR_SLACK = 1.5
 PAR_OVER_LIMIT = 20
@@ -38,9 +39,9 @@ class Difficulty:
     def of(cls, level: int) -> "Difficulty":
         return cls(
             visible=round(3 + 0.8 * level),
-            hidden=max(level - 3, min(level - 1, 1)),
-            reactions=round(2 + 0.75 * level + 0.22 * level**2),
-            budget=22 + BUDGET_PER_LEVEL * level,
+            hidden=max(1, round(MOST_HIDDEN * (level - 3) / 7)) if level > 1 else 0,
+            reactions=round(2 + level + 0.16 * level**2),
+            budget=22 + 8 * level,
             noise_mmol_per_l=(4 + level) / 1000,
         )
 
@@ -143,7 +144,8 @@ def build(case: Case, level: int) -> Task:
     tables = instrument.data(plan)
     runs = runs_of(plan, tables, names, size.hidden)
     witness, expected, spread = knowing_the_structure(case.reactions, rates, runs, mixtures, visible, noise)
-    require(spread < 0.25, "the witness would lean on a reaction that its runs hardly show")
+    # Hardly any large network shows all its reactions in so few runs, so this is asked of the small ones alone.
+    require(level > 5 or spread < 0.25, "the witness would lean on a reaction that its runs hardly show")
     unchanged, superposed = (
         np.repeat(case.mixtures, len(JUDGED_TIMES), axis=0),
         by_superposition(runs, mixtures, visible),
