@@ -65,7 +65,7 @@ def _draw_lens(axes: "Axes", design: Design, requirement: Requirement) -> float:
 def _draw_spots(axes: "Axes", field: float, design: Design, requirement: Requirement) -> None:
     turns = np.arange(200)
     pupil = np.sqrt((turns + 0.5) / len(turns)) * np.exp(1j * np.pi * (3 - np.sqrt(5)) * turns)  # a sunflower
-    wavelengths = np.linspace(*requirement["band_nm"], num=3)
+    wavelengths = np.interp([0, 0.5, 1], [0, 1], requirement["band_nm"])
     spots = 1000 * np.array(
         [_hits(pupil.real, pupil.imag, field, nm, design, requirement)[:2, -1] for nm in wavelengths]
     )
