@@ -16,6 +16,7 @@ from .attempt import Attempt
 from .bytecode import program_of
 from .call import Call, Libraries, Limits, Result, SandboxError, Tier
 from .process import ZygoteLost
+from .slots import Slots
 from .staging import Staging
 from .workspace import Workspace
 from .zygote import Fault, Zygote
@@ -32,7 +33,7 @@ _ADVICE = (
 
 @functools.cache
 def concurrency() -> int:
-    """How many calls run at once in this process: one for each core that it may use, and at least two."""
+    """How many short calls run at once in this process: one for each core that it may use, and at least two."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     with contextlib.suppress(OSError, ValueError):  # no quota is set
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text(encoding="utf-8").split())
@@ -70,8 +71,7 @@ class Pool:
         self._site_lock = threading.Lock()
         self._choice_lock = threading.Lock()
         self._start_locks = {(tier, name): threading.Lock() for tier in _TIERS for name in get_args(Libraries)}
-        self._slots = threading.Semaphore(concurrency())
-        self._in_slot: set[int] = set()  # the threads that hold one
+        self._slots = Slots(concurrency())
 
     def choose(self, asked: Tier) -> str:
         if asked in self.chosen:
@@ -137,17 +137,12 @@ class Pool:
     @contextlib.contextmanager
     def slot(self, libraries: Libraries, tier: str) -> Iterator[None]:
         """The right to run. A thread that has it, as one in a dialogue does, may make other calls with it."""
-        thread = threading.get_ident()
-        if thread in self._in_slot:
+        if self._slots.held_here():
             yield
             return
         self._zygote(self._current_site(), tier, libraries)  # others can run while this one starts
-        with self._slots:
-            try:
-                self._in_slot.add(thread)
-                yield
-            finally:
-                self._in_slot.discard(thread)
+        with self._slots.hold():
+            yield
 
     def start(self, call: Call, limits: Limits, tier: str, lasting: bool = False) -> Attempt:
         """A confined process with the call's libraries and files, which the caller must close."""

@@ -20,11 +20,16 @@ def picture(draw: "Callable[[Figure], object]", width_px: int = 960, height_px: 
     from matplotlib import rc_context
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
+    from matplotlib.ticker import LogFormatter, LogFormatterSciNotation
 
     with DRAWING, rc_context({"text.parse_math": False}):
         figure = Figure(figsize=(width_px / 100, height_px / 100), dpi=100)
         canvas = FigureCanvasAgg(figure)
         draw(figure)
+        for axis in [axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)]:
+            if isinstance(axis.get_major_formatter(), LogFormatterSciNotation):  # its labels would need mathtext
+                axis.set_major_formatter("{x:g}")
+                axis.set_minor_formatter(LogFormatter(minor_thresholds=(1, 0.4)))
         canvas.draw()
         return np.array(np.asarray(canvas.buffer_rgba())[..., :3])
 
