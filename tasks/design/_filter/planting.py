@@ -26,8 +26,8 @@ def draw_topology(rng: Draws, nodes: int, count: int) -> list[tuple[str, int, in
     wanted = [shunt for shunt in shunts if shunt[:2] not in met]
     traps = [("L" if kind == "C" else "C", a, b) for kind, a, b in branches]
     others = rng.shuffled([shunt for shunt in shunts if shunt not in wanted] + traps)
-    resistors = [("R", *rng.sample([GROUND, *chain], 2)) for _ in range(nodes // 5)]
-    return [*branches, *resistors, *wanted, *others][:count]  # type: ignore[list-item]
+    resistors = [("R", a, b) for a, b in (rng.sample([GROUND, *chain], 2) for _ in range(nodes // 5))]
+    return [*branches, *resistors, *wanted, *others][:count]
 
 
 def planted(rng: Draws, topology: list[tuple[str, int, int]], requirement: dict[str, Any]) -> list[Part]:
