@@ -1,0 +1,118 @@
+"""Controllers for the sandbox. The witness, the expert and the baseline differ in the model that they are given."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ...programs import assemble
+from .adm1 import Kinetics
+from .simulator import PREVIEW_STEPS, STEPS, STEPS_PER_DAY, Array, Plant, Substrate, advance, start
+
+#: What is known of the plant, and how far to trust it. Each program has its own.
+MODEL: Any = None
+TUNING: Any = None
+
+#: `doubt` is that of each substrate's strength, and `wander` that of the model's error in a step, in m³/d. A miss of
+#: `tolerance` m³/d costs as much as moving one feed by its whole limit.
+FIRM = {"doubt": 0.01, "wander": 1.0, "tolerance": 5.0}
+WARY = {"doubt": 0.15, "wander": 10.0, "tolerance": 40.0}
+USUAL_SHARE = 1 / 3
+SIMULATED_STEPS = 2
+
+
+def pulse_responses(plant: Plant) -> Array:
+    """By step and substrate, the methane that follows from 1 m³/d more of feed in the first step."""
+    count, first = len(plant.substrates), start(plant)
+    flows = []
+    for pulse in np.eye(count + 1, count):
+        state = first
+        for step in range(2 * STEPS_PER_DAY):
+            state = advance(plant, state, (plant.usual_feeds + pulse * (step == 0)).tolist(), [1.0] * count)
+            flows.append(state.methane)
+    table = np.reshape(flows, (count + 1, -1))
+    early = (table[:-1] - table[-1]).T
+    fading = np.clip(early[-1] / early[-2], 0, 0.97)
+    return np.vstack([early, early[-1] * fading ** np.arange(1, STEPS)[:, None]])
+
+
+def bounded_shares(gains: Array, wanted: Array) -> Array:
+    """Shares of the limits, near the usual one, that give the wanted flows. One that passes a bound is held there."""
+    shares, free = np.full(gains.shape[1], USUAL_SHARE), np.ones(gains.shape[1], bool)
+    while True:
+        shares[free], moving = USUAL_SHARE, gains[:, free]
+        weights = moving @ moving.T + TUNING["tolerance"] ** 2 * np.diag(4.0 ** np.arange(len(wanted)).clip(0, 2))
+        shares[free] += np.linalg.solve(weights, wanted - gains @ shares) @ moving
+        beyond = np.maximum(-shares, shares - 1)
+        if beyond.max() <= 0:
+            return shares
+        free &= beyond < beyond.max() / 2
+        shares = shares.clip(0, 1)
+
+
+class Controller:
+    """Predictive control. ADM1 runs beside the plant, and a Kalman filter explains the gap between the two.
+
+    The filter's states are the error in each substrate's strength, an offset, and the offset's trend.
+    """
+
+    def __init__(self) -> None:
+        substrates = [Substrate(*row) for row in MODEL["substrates"]]
+        self.plant = Plant(substrates, Kinetics(*MODEL["kinetics"]), MODEL["usual_feeds"])
+        self.state, self.pulses, count = start(self.plant), pulse_responses(self.plant), len(substrates)
+        self.ones = [1.0] * count
+        self.feeds = np.tile(self.plant.usual_feeds, (STEPS + PREVIEW_STEPS, 1))  # those given, then those planned
+        self.errors = np.zeros(count + 2)
+        self.covariance = np.diag([TUNING["doubt"]] * count + [20 * TUNING["wander"], 0]) ** 2
+        self.drift = np.diag([0.001] * count + [TUNING["wander"], TUNING["wander"] / 2]) ** 2
+        self.transition = np.eye(count + 2)
+        self.transition[-2:, -1] = 1, 0.6
+        lags = np.subtract.outer(np.arange(STEPS + PREVIEW_STEPS), np.arange(STEPS + PREVIEW_STEPS))
+        self.effects = self.pulses[lags.clip(0)] * (lags >= 0)[..., None]  # by step, step of feeding and substrate
+
+    def correct(self, now: int, methane: float) -> None:
+        row = np.append((self.effects[now - 1] * self.feeds).sum(axis=0), [1, 0])
+        gain = self.covariance @ row / (row @ self.covariance @ row + 1)
+        self.errors = self.transition @ (self.errors + gain * (methane - self.state.methane - row @ self.errors))
+        covariance = self.covariance - np.outer(gain, row @ self.covariance)
+        self.covariance = self.transition @ covariance @ self.transition.T + self.drift
+
+    def forecast(self, now: int) -> Array:
+        """The methane under the present plan: from ADM1 for the first steps, and from the pulse responses after."""
+        effects = self.effects[now : now + PREVIEW_STEPS]
+        flows, state = np.einsum("kjs,js->k", effects, self.feeds - self.plant.usual_feeds), self.state
+        for ahead in range(SIMULATED_STEPS):
+            state = advance(self.plant, state, self.feeds[now + ahead].tolist(), self.ones)
+            flows[ahead:] += state.methane - flows[ahead]
+        offset = self.errors[-2] + self.errors[-1] * (1 - 0.6 ** np.arange(PREVIEW_STEPS)) / 0.4
+        return flows + np.einsum("kjs,js->k", effects, self.feeds * self.errors[:-2]) + offset
+
+    def step(self, reading: Mapping[str, Any]) -> Array:
+        now = reading["step"]
+        if now:
+            self.correct(now, reading["methane"])
+        ahead = slice(now, now + PREVIEW_STEPS)
+        is_today = np.arange(PREVIEW_STEPS)[:, None] + now % STEPS_PER_DAY < STEPS_PER_DAY
+        limits = np.where(is_today, reading["limit_today"], reading["limit_tomorrow"])
+        gains = (self.effects[ahead, ahead] * (1 + self.errors[:-2]).clip(0.5, 2)).reshape(PREVIEW_STEPS, -1)
+        wanted = reading["demand"] - self.forecast(now) + gains @ self.feeds[ahead].ravel()
+        self.feeds[ahead] = limits * bounded_shares(gains * limits.ravel(), wanted).reshape(limits.shape)
+        self.state = advance(self.plant, self.state, self.feeds[now].tolist(), self.ones)
+        return self.feeds[now]
+
+
+class ProportionalIntegral:
+    """Moves all open feeds together, by the gap between the coming demand and the last flow."""
+
+    def __init__(self) -> None:
+        self.share = USUAL_SHARE
+
+    def step(self, reading: Mapping[str, Any]) -> Array:
+        gap = 1 - reading["methane"] / reading["demand"][:2].mean()
+        self.share = min(max(self.share + TUNING["integral"] * gap, 0), 1)
+        return (self.share + TUNING["proportional"] * gap) * reading["limit_today"]
+
+
+def program(controller: type, model: Mapping[str, Any], tuning: Mapping[str, float]) -> str:
+    source = assemble(controller, constants={"MODEL": model, "TUNING": tuning})
+    return source.replace(f"class {controller.__name__}:", "class Controller:")
