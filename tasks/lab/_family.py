@@ -105,6 +105,10 @@ def rms_error(predictions: Array, truth: Array) -> float:
     return float(np.sqrt(np.mean((predictions - truth) ** 2)))
 
 
+def mean_absolute_error(predictions: Array, truth: Array) -> float:
+    return float(np.mean(np.abs(predictions - truth)))
+
+
 def measuring(remark: str, plan: Sequence[Experiment]) -> list[Turn]:
     """An expert's calls of `measure`, in as few turns as hold them. Yield them one by one."""
     calls = tuple(("measure", experiment) for experiment in plan)

@@ -11,7 +11,7 @@ from ...graders.marks import rounded_down, rounded_up
 from ...sandbox import Files
 from ..draws import Draws, Redraw, require
 from ..task import Task
-from ._family import Array, Column, Experiment, Instrument, Study, lab_family, lab_task
+from ._family import Column, Experiment, Instrument, Study, lab_family, lab_task, mean_absolute_error
 from ._kinetics.estimates import FASTEST, SLOWEST, by_superposition, knowing_the_structure
 from ._kinetics.expert import CHANNELS, SETUP_COST, even_plan, expert, runs_of
 from ._kinetics.plot import plot
@@ -92,10 +92,6 @@ def draw(rng: Draws, level: int) -> Case:
     rates = tuple(rng.scientific(SLOWEST, FASTEST) for _ in reactions)
     mixtures = tuple(tuple(rng.decimal(0.1, 2) for _ in range(size.visible)) for _ in range(MIXTURES))
     return Case(tuple(reactions), rates, mixtures)
-
-
-def mean_absolute_error(predictions: Array, truth: Array) -> float:
-    return float(np.mean(np.abs(predictions - truth)))
 
 
 def reactor(case: Case, size: Difficulty) -> Instrument:

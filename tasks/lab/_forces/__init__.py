@@ -1,0 +1,1 @@
+"""Support for `lab/force-law-v0`."""
