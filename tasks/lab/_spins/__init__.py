@@ -1,0 +1,1 @@
+"""The simulator, the fits, the expert and the picture of the spin-hamiltonian family."""
