@@ -48,8 +48,9 @@ class Difficulty:
 
     @classmethod
     def of(cls, level: int) -> "Difficulty":
-        missing = round(2 + (MOST_MISSING - 2) * ((level - 1) / 9) ** 1.6)
-        return cls(units=3 + 3 * level, buried=level - 1, missing=missing, tests=5 + 5 * level)
+        climb = (level - 1) / 9
+        missing, tests = round(2 + (MOST_MISSING - 2) * climb**1.6), round(10 + 45 * climb**1.2)
+        return cls(units=3 + 3 * level, buried=level - 1, missing=missing, tests=tests)
 
     @property
     def nodes(self) -> int:
@@ -171,7 +172,7 @@ def build(case: Case, level: int) -> Task:
         ),
     }
     baseline = rounded_down(min(rms_error(np.asarray(study.predictions), truth) for study in cheap.values()))
-    require(baseline > 8 * par, "finding the missing paths gains too little")
+    require(baseline > 25 * par, "finding the missing paths gains too little")
 
     def shortcuts() -> dict[str, Study]:
         narrow = [even[0] | {"shrouds_k": [(COLDEST_K, HOTTEST_K)[test % 2]] * SHROUDS} for test in range(size.tests)]

@@ -62,7 +62,9 @@ def sharpest_tests(model: Model, flight: Loads, units: int, count: int) -> list[
     left, plan = np.eye(wanted.shape[1]), []  # `left` shrinks each direction that a chosen reading measures
 
     def gains(readings: Array) -> Array:
-        return np.sum((readings @ (wanted @ left).T) ** 2, axis=-1) / (1 + np.sum(readings**2, axis=-1))
+        removed = np.sum((readings @ (wanted @ left).T) ** 2, axis=-1) / (1 + np.sum(readings**2, axis=-1))
+        # An unheated dead end is as warm as its mount. The earlier of equal choices wins, whatever the rounding.
+        return removed * (1 - 1e-6 * np.arange(removed.size).reshape(removed.shape))
 
     for _ in range(count):
         best = np.sort(gains(offered @ left))[:, -SENSORS:].sum(axis=1).argmax()

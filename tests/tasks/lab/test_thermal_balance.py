@@ -169,7 +169,7 @@ def test_a_bad_call_names_its_argument_and_costs_nothing(change, named):
     env = started(2)
     refusal = env.step(tagged_call("measure", GOOD | change))[0]
     assert "not run" in refusal and named in refusal
-    assert re.search(r"measurement-1.csv .* U2_k, U1_k. Budget left: 86\.", env.step(tagged_call("measure", GOOD))[0])
+    assert re.search(r"measurement-1.csv .* U2_k, U1_k. Budget left: 74\.", env.step(tagged_call("measure", GOOD))[0])
 
 
 @pytest.mark.filterwarnings("error")
