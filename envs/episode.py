@@ -3,7 +3,7 @@
 import base64
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 from typing import Any
 
@@ -17,12 +17,13 @@ from ..tasks.tools import Attachment, ToolResult
 from .boundary import GuardedReferee
 from .call_forms import ToolCall
 from .prompt import prompt, reminder
-from .replies import Action, exceeds, tool_calls
+from .replies import Action, exceeds, python_blocks, tool_calls, visible_text
 from .rules import Rules
 from .workbench import Workbench
 
 SUBMITTED = "Submitted."
 AFTER_SUBMISSION = "Not run: the first submission is final."
+_BLOCK_NOT_RUN = "[The fenced block was not run: in a reply with tool calls, only the calls run.]"
 _OUT_OF_TURNS = Verdict("turn_limit", feedback="The turns ran out before a submission.")
 
 
@@ -72,6 +73,8 @@ class Episode:
         # A notebook tells the model when its time is used up, and the model may then still submit.
         warned = not self.rules.persistent or (self.workbench.runner.exhausted and any(map(self._runs_code, calls)))
         results = [self._call(call, position, run_python) for position, call in enumerate(calls)]
+        if written and self.rules.persistent and _ends_in_a_program(action, self.rules):
+            results[-1] = replace(results[-1], text=f"{results[-1].text}\n{_BLOCK_NOT_RUN}")
         replies = [_tool_message(call, result.text) for call, result in zip(calls, results, strict=True)]
         if not written and calls[0].name == "submit":
             replies = []
@@ -191,6 +194,12 @@ class Episode:
 
     def _grade(self, submission: str, runner: Runner) -> None:
         self.submission, self.verdict = submission, self._referee.grade(submission, runner)
+
+
+def _ends_in_a_program(action: Action, rules: Rules) -> bool:
+    """In a notebook the model would otherwise go on as if that program's variables were there."""
+    _, closing, rest = visible_text(action, rules.open_reasoning).rpartition("</tool_call>")
+    return bool(closing) and any(block.certain for block in python_blocks(rest))
 
 
 def _with_attachments(message: Mapping[str, Any], attachments: Sequence[Attachment]) -> dict[str, Any]:

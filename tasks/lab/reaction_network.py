@@ -21,7 +21,7 @@ from ._kinetics.simulator import JUDGED_TIMES, NONE, SAMPLE_TIMES, Reaction, con
 MIXTURES = 6
 HEAVIEST = 4
 #: The hidden species at level 10. Nothing else makes the search for a mechanism so rugged.
-MOST_HIDDEN = 6
+MOST_HIDDEN = 4
 #: Par is this many times the witness's error: the one that it has, or the one to be expected if that is more.
 PAR_SLACK = 1.5
 PAR_OVER_LIMIT = 20

@@ -31,6 +31,11 @@ def test_variables_and_files_last_for_the_episode_and_no_longer():
     assert env.step(fenced("import os\n'x' in globals(), os.path.exists('kept.txt')"))[0].startswith("(False, False)")
 
 
+def test_the_model_is_told_that_a_block_beside_a_call_was_not_run():
+    call = tagged_call("python", {"code": "1"})
+    assert ["was not run" in started().step(reply)[0] for reply in (f"{call}\n{SPIN}", call)] == [True, False]
+
+
 def test_a_submitted_program_starts_clean():
     env = started()
     env.step(fenced(f"answer = {env.solution()[-1]!r}"))
