@@ -3,15 +3,20 @@ BIN := .venv/bin
 # Harbor needs Python 3.12 or later.
 HARBOR_PYTHON ?= 3.12
 EXTRAS := cad,models,parquet
+# Extras that conflict with each other. Each NAME is tested by tests/integrations/test_NAME.py, in .venv-NAME.
+INTEGRATIONS :=
 export OPENBLAS_NUM_THREADS := 1
 
-.PHONY: demo test test-slow lint bench catalogue constraints
+.PHONY: demo test test-integrations test-slow lint bench catalogue constraints
 
 demo: .venv/.installed
 	$(BIN)/assay demo
 
 test: .venv/.installed
 	$(BIN)/pytest -n auto --dist worksteal -q
+
+test-integrations: $(INTEGRATIONS:%=.venv-%/.installed)
+	set -e; for name in $(INTEGRATIONS); do .venv-$$name/bin/pytest -q tests/integrations/test_$$name.py; done
 
 test-slow: .venv-slow/.installed .venv-harbor/.installed
 	.venv-slow/bin/pytest -m slow -q $(TESTS)
@@ -49,4 +54,10 @@ constraints: .venv/.installed
 .venv-harbor/.installed: | .venv/.installed
 	$(BIN)/uv venv -q --allow-existing --python $(HARBOR_PYTHON) .venv-harbor
 	$(BIN)/uv pip install -q --python .venv-harbor/bin/python harbor==0.25.0
+	touch $@
+
+# An integration's environment. The tests' conftest.py imports hypothesis.
+.venv-%/.installed: pyproject.toml | .venv/.installed
+	$(BIN)/uv venv -q --allow-existing --python $(BIN)/python .venv-$*
+	$(BIN)/uv pip install -q --python .venv-$*/bin/python -e ".[$*]" pytest hypothesis
 	touch $@
