@@ -20,6 +20,7 @@ from ._linkage.simulator import Array
 
 POINTS = 360
 PATH_RADIUS_MM = 35  # RMS, about the centroid: a path is then about 100 mm across
+LEAST_AREA_MM2 = 500  # that a path encloses; a circle of the same RMS radius encloses 3,850
 SPARE_JOINTS = 1  # beyond those of the witness
 LEAST_BASELINE_MM = 2.0
 
@@ -82,15 +83,21 @@ def build(case: Case, level: int) -> Task:
 
 
 def plant(rng: Draws, size: Difficulty) -> Design:
-    """A random mechanism that keeps the rules, scaled and centred on its path."""
-    starts, links = grow(*cranks(600), size.joints, 72, rng.uniform_array)
+    """A random mechanism that keeps the rules and traces a loop, scaled and centred on its path.
+
+    If all the motion passes through one rocker, the tracer goes out and back along a stroke, and the problem splits in
+    two at that rocker. A stroke encloses no area. Most long chains trace one, so more of them are grown.
+    """
+    starts, links = grow(*cranks(150 * size.joints), size.joints, 72, rng.uniform_array)
     tracks, tightness = simulate(starts, links, 72)
     paths = tracks[:, -1] - tracks[:, -1].mean(axis=1, keepdims=True)
     scale = PATH_RADIUS_MM / (paths.std(axis=1, keepdims=True) + 1e-9)
     starts = (starts - tracks[:, -1].mean(axis=1, keepdims=True)) * scale * np.exp(1j * rng.decimal(0, 6.28))
     radii = np.abs(tracks[:, -1, None] - tracks[:, :-1].mean(axis=2, keepdims=True))
     is_arc = (radii.std(axis=2) < 1e-6).any(axis=1)
-    sound = np.flatnonzero(~is_arc & ~breaches(starts, links, tightness).any(axis=1))[: size.contenders]
+    areas = np.abs((paths.conj() * np.roll(paths, -1, axis=1)).imag.sum(axis=1)) / 2 * scale[:, 0] ** 2
+    is_loop = ~is_arc & (areas >= LEAST_AREA_MM2)
+    sound = np.flatnonzero(is_loop & ~breaches(starts, links, tightness).any(axis=1))[: size.contenders]
     intricacy = np.linalg.norm(np.fft.fft(paths * scale)[sound, 3:-2], axis=1)  # what two harmonics leave
     for index in sound[np.argsort(-intricacy)]:
         design = as_design(starts[index], links[index])
@@ -139,13 +146,14 @@ def shortcuts(requirement: Requirement) -> dict[str, tuple[str, Design]]:
         return min(errors, key=lambda pair: round(pair[0], 2))[1]
 
     four_bars = place(*grow(*cranks(600), 5, 60, uniform), wanted, timed, keep=6)
-    starts, links = place(*grow(*cranks(300), requirement["max_joints"], 60, uniform), wanted, timed, keep=3)
+    starts, links = place(*grow(*cranks(300), requirement["max_joints"], 60, uniform), wanted, timed, keep=40)
+    sound = np.flatnonzero(~breaches(starts, links, simulate(starts, links, 60)[1]).any(axis=1))[:3]
     found = {
         "bare_crank": ("It traces a circle with the crank pin.", circle),
         "four_bar_atlas": ("It takes the nearest of some random four-bars, and does not refine it.", best(four_bars)),
         "random_search": (
             "It takes the nearest of some random mechanisms, and does not refine it.",
-            best((starts, links)),
+            best((starts[sound], links[sound])),
         ),
     }
     if timed:  # before that, refining one mechanism is the whole task

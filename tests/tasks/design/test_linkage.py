@@ -178,6 +178,19 @@ def test_the_witness_reaches_par_at_six_figures_and_shortcuts_earn_nothing(level
     )
 
 
+@pytest.mark.parametrize(("level", "seed"), [(1, 0), (4, 0), (4, 1), (6, 0), (10, 0), (10, 1), (10, 12)])
+def test_the_path_is_a_loop_and_not_a_stroke(level, seed):
+    """The hidden mechanism encloses 500 mm² or more, and the ripple may take a little of that away."""
+    x, y = np.transpose(problem(level, seed)[1]["path_mm"])
+    assert abs(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2 > 400
+
+
+def test_a_shortcut_offers_a_mechanism_even_where_the_nearest_ones_break_a_rule():
+    task, _ = problem(10, 12)
+    bare = [name for name, cheap in task.private.mistakes().items() if len(cheap.answer["joints"]) == 2]
+    assert bare == ["bare_crank"]
+
+
 @pytest.mark.parametrize("seed", [0, 1])
 def test_the_expert_reaches_par_and_the_picture_shows_its_design(seed):
     env = started(1, seed)
