@@ -204,9 +204,7 @@ def build(case: Case, level: int) -> Task:
     loop, shortcuts = loop_of(case, sizes), cheap_controllers(case, sizes)
     witness = program(Controller, true_model(case, sizes), FIRM)
     par = rounded_up(PAR_MARGIN * loop.measure_ours(witness))
-    # At level 1 a well-tuned PD law is to earn something, so only the slow one sets the baseline.
-    cheap = ["soft_pd"] if level == 1 else shortcuts
-    baseline = rounded_down(min(loop.measure_ours(shortcuts[name][1]) for name in cheap))
+    baseline = rounded_down(min(loop.measure_ours(code) for _, code in shortcuts.values()))
     require(baseline > 4.001 * par, "the witness gains too little over a cheap controller")
     marks = Marks(baseline, par, LIMIT_URAD)
     return control_task(

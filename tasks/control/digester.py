@@ -183,9 +183,8 @@ def build(case: Case, level: int) -> Task:
     runs = [loop.play_ours(witness, scenario) for scenario in loop.judged]
     require(max(run.trace[:, 2].max() for run in runs) < 0.9 * simulator.SOUR_KG_PER_M3, "the demand sours the plant")
     par = rounded_up(PAR_MARGIN * measure_of(runs))
-    # At level 1 a PI law is to earn something, so the steady feed sets the baseline. Later it is never the best.
-    cheap = ["steady_feed"] if level == 1 else ["plain_pi", "data_sheet"]
-    baseline = rounded_down(min(loop.measure_ours(shortcuts[name][1]) for name in cheap))
+    # The steady feed is never the best of the shortcuts, so it is not run.
+    baseline = rounded_down(min(loop.measure_ours(shortcuts[name][1]) for name in ("plain_pi", "data_sheet")))
     require(baseline > 3.001 * par, "the witness gains too little over a cheap controller")
     marks = Marks(baseline, par, LIMIT_PERCENT)
     return control_task(
