@@ -15,6 +15,9 @@ ENV_IDS = (
     "cad/bore-resize-v0",
     "stem/bonnor-ebert-v0",
     "nasa/detection-limit-log-v0",
+    "design/optical-coating-v0",
+    "lab/reaction-network-v0",
+    "control/attitude-v0",
 )
 
 
@@ -29,7 +32,7 @@ class Played:
 
     @property
     def as_expected(self) -> bool:
-        return self.replay == "match" and self.reward == float(self.played == "solution")
+        return self.replay == "match" and (self.outcome == "success") == (self.played == "solution")
 
 
 def demonstrate(path: Path, tell: Callable[[str], None]) -> list[Played]:

@@ -76,6 +76,6 @@ def test_installed_elsewhere_the_demo_runs_and_the_sandbox_hides_every_suite(ori
     run(UV, "pip", "install", "-q", "--python", python, *wanted, cwd=tmp_path)
     shutil.rmtree(copy)
 
-    assert run(assay, "demo", cwd=tmp_path).count("match") == 8
+    assert run(assay, "demo", cwd=tmp_path).count("match") == 14
     assert "1 of 1 rows are clean" in run(assay, "audit", "plant/*", "--seeds", "20", cwd=tmp_path)
     run(python, "-c", PROBE, cwd=tmp_path)

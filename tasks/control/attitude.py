@@ -184,15 +184,15 @@ def true_model(case: Case, sizes: Difficulty) -> dict[str, Any]:
 def cheap_controllers(case: Case, sizes: Difficulty) -> dict[str, tuple[str, str]]:
     drawings = drawings_of(case, sizes)
     return {
-        "soft_pd": (
+        "soft-pd": (
             "It uses a slow PD law on the drawings' figures, which has not settled when the hold begins.",
             program(ProportionalDerivative, drawings, {"bandwidth_rad_per_s": 0.35}),
         ),
-        "stiff_pd": (
+        "stiff-pd": (
             "It raises the gains of a PD law without knowing the modes, which ring on or go unstable.",
             program(ProportionalDerivative, drawings, {"bandwidth_rad_per_s": 0.6}),
         ),
-        "rigid_body": (
+        "rigid-body": (
             "It has the inertia and the wheels' axes right, but treats the modes as noise and never damps them.",
             program(Controller, {**true_model(case, sizes), "modes": []}, GENTLE),
         ),

@@ -161,15 +161,15 @@ def cheap_controllers(case: Case) -> dict[str, tuple[str, str]]:
     substrates = [Substrate(*middles(ranges_of(cod))) for cod in case.stated_cod_kg_per_m3]
     guess = true_model(Plant(substrates, Kinetics(*middles(KINETICS)), case.plant.usual_feeds))
     return {
-        "steady_feed": (
+        "steady-feed": (
             "It feeds a third of every limit, whatever the demand is.",
             program(ProportionalIntegral, {}, {"proportional": 0, "integral": 0}),
         ),
-        "plain_pi": (
+        "plain-pi": (
             "It moves all feeds together by a PI law, which is always late for the demand.",
             program(ProportionalIntegral, {}, {"proportional": 1.5, "integral": 0.2}),
         ),
-        "data_sheet": (
+        "data-sheet": (
             "It plans ahead with ADM1, but takes the middle of every range in place of what trials would show.",
             program(Controller, guess, WARY),
         ),
@@ -184,7 +184,7 @@ def build(case: Case, level: int) -> Task:
     require(max(run.trace[:, 2].max() for run in runs) < 0.9 * simulator.SOUR_KG_PER_M3, "the demand sours the plant")
     par = rounded_up(PAR_MARGIN * measure_of(runs))
     # The steady feed is never the best of the shortcuts, so it is not run.
-    baseline = rounded_down(min(loop.measure_ours(shortcuts[name][1]) for name in ("plain_pi", "data_sheet")))
+    baseline = rounded_down(min(loop.measure_ours(shortcuts[name][1]) for name in ("plain-pi", "data-sheet")))
     require(baseline > 3.001 * par, "the witness gains too little over a cheap controller")
     marks = Marks(baseline, par, LIMIT_PERCENT)
     return control_task(

@@ -149,19 +149,19 @@ def shortcuts(requirement: Requirement) -> dict[str, tuple[str, Design]]:
     starts, links = place(*grow(*cranks(300), requirement["max_joints"], 60, uniform), wanted, timed, keep=40)
     sound = np.flatnonzero(~breaches(starts, links, simulate(starts, links, 60)[1]).any(axis=1))[:3]
     found = {
-        "bare_crank": ("It traces a circle with the crank pin.", circle),
-        "four_bar_atlas": ("It takes the nearest of some random four-bars, and does not refine it.", best(four_bars)),
-        "random_search": (
+        "bare-crank": ("It traces a circle with the crank pin.", circle),
+        "four-bar-atlas": ("It takes the nearest of some random four-bars, and does not refine it.", best(four_bars)),
+        "random-search": (
             "It takes the nearest of some random mechanisms, and does not refine it.",
             best((starts[sound], links[sound])),
         ),
     }
     if timed:  # before that, refining one mechanism is the whole task
-        found["four_bar_only"] = (
+        found["four-bar-only"] = (
             "It refines four-bars, and leaves the other joints unused.",
             best(refine(*four_bars, wanted, timed, steps=12, keep=6)),
         )
-        found["one_local_search"] = (
+        found["one-local-search"] = (
             "It refines one mechanism briefly, and tries no other topology.",
             best(refine(starts[:1], links[:1], wanted, timed, steps=10, keep=1)),
         )

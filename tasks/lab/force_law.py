@@ -135,9 +135,9 @@ def build(case: Case, level: int) -> Task:
         neutral_tracks = tracks_of(neutral_plan, instrument.data(neutral_plan), NOISE_M)
         neutral_law = search(neutral_tracks, size.terms, size.most_factors, moves=4 * size.terms).law
         return {
-            "no_force": Study([], straight, "It takes each probe to coast in a straight line."),
+            "no-force": Study([], straight, "It takes each probe to coast in a straight line."),
             "regression": Study(plan, regressed, "It fits the deflection as a linear function of the settings."),
-            "neutral_probes": Study(
+            "neutral-probes": Study(
                 neutral_plan,
                 predictions_of(neutral_law, launches),
                 "It searches the grammar and fits its tracks well, but never gives a probe any charge or spin.",

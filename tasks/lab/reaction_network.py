@@ -153,7 +153,7 @@ def build(case: Case, level: int) -> Task:
 
     def shortcuts() -> dict[str, Study]:
         studies = {
-            "nothing_reacts": Study([], unchanged, "It takes each mixture to stay as it was charged."),
+            "nothing-reacts": Study([], unchanged, "It takes each mixture to stay as it was charged."),
             "superposition": Study(
                 plan, superposed, "It adds up the charges' effects, as if the kinetics were linear."
             ),
@@ -163,7 +163,7 @@ def build(case: Case, level: int) -> Task:
                 model = search(runs_of(plan, tables, names, 0), 0, size.reactions, noise, fits=size.reactions)
             fitted = concentrations(model.reactions, model.rates, np.array(case.mixtures), JUDGED_TIMES)
             flaw = "It makes one greedy search for a mechanism, and leaves out the hidden species."
-            studies["no_hidden_species"] = Study(plan, fitted.reshape(-1, visible), flaw)
+            studies["no-hidden-species"] = Study(plan, fitted.reshape(-1, visible), flaw)
         return studies
 
     table = "".join(",".join(map(str, row)) + "\n" for row in [names, *case.mixtures])

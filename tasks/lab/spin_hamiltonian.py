@@ -195,11 +195,11 @@ def build(case: Case, level: int) -> Task:
 
     def shortcuts() -> dict[str, Study]:
         return {
-            "late_averages": Study(plan, averages, "It takes the oscillations to die out, and adds up single flips."),
-            "single_flips_only": fitted_to(
+            "late-averages": Study(plan, averages, "It takes the oscillations to die out, and adds up single flips."),
+            "single-flips-only": fitted_to(
                 sweep(1, size.budget), "It fits single flips to within the noise, but they show no Ising coupling."
             ),
-            "early_times_only": fitted_to(
+            "early-times-only": fitted_to(
                 sweep(1, size.budget // 2, 0.2) + sweep(2, size.budget // 2, 0.2),
                 "It fits the first 0.2 ms to within the noise, but a small error in a frequency does not show so soon.",
             ),

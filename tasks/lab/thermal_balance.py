@@ -161,11 +161,11 @@ def build(case: Case, level: int) -> Task:
 
     as_drawn, even = temperatures(drawn, np.array(case.drawn_values), flight)[:, :units], survey(units, size.tests)
     cheap = {
-        "trusts_the_drawings": Study([], as_drawn, "It solves the model on the drawings, and tests nothing."),
-        "adds_no_paths": Study(
+        "trusts-the-drawings": Study([], as_drawn, "It solves the model on the drawings, and tests nothing."),
+        "adds-no-paths": Study(
             even, predicted(fitted(drawings, even, 0, steps=6)), "It adjusts the drawn paths, and looks for no others."
         ),
-        "adds_every_path": Study(
+        "adds-every-path": Study(
             even,
             predicted(fitted(drawings, even, size.missing, steps=12, sparse=False)),
             "It spreads the missing heat over all possible paths, by ridge regression.",
@@ -178,7 +178,7 @@ def build(case: Case, level: int) -> Task:
         narrow = [even[0] | {"shrouds_k": [(COLDEST_K, HOTTEST_K)[test % 2]] * SHROUDS} for test in range(size.tests)]
         flaw = "It fits its readings closely, but only repeats a cold and a hot test with the same heaters and sensors."
         model = fitted(drawings, narrow, size.missing, SEARCH_STEPS // 2)
-        return cheap | {"one_setup": Study(narrow, predicted(model), flaw)}
+        return cheap | {"one-setup": Study(narrow, predicted(model), flaw)}
 
     listed = [(names[a], names[b], KINDS[kind], v) for (a, b, kind), v in zip(drawn, case.drawn_values, strict=True)]
     header = [f"{name}_k" for name in names[-SHROUDS:]] + [f"{name}_w" for name in names[:units]]

@@ -188,7 +188,7 @@ def test_the_path_is_a_loop_and_not_a_stroke(level, seed):
 def test_a_shortcut_offers_a_mechanism_even_where_the_nearest_ones_break_a_rule():
     task, _ = problem(10, 12)
     bare = [name for name, cheap in task.private.mistakes().items() if len(cheap.answer["joints"]) == 2]
-    assert bare == ["bare_crank"]
+    assert bare == ["bare-crank"]
 
 
 @pytest.mark.parametrize("seed", [0, 1])
@@ -206,7 +206,7 @@ def test_the_expert_reaches_par_often_enough(level, share):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("start", ["witness", "one_local_search", "four_bar_only"])
+@pytest.mark.parametrize("start", ["witness", "one-local-search", "four-bar-only"])
 def test_an_optimiser_finds_nothing_that_a_finer_outside_simulation_disputes(start):
     task, requirement = problem(6)
     first = task.private.reference if start == "witness" else task.private.mistakes()[start].answer

@@ -74,7 +74,7 @@ def test_the_truth_agrees_with_another_integrator_and_is_not_chaotic(level):
 
 def test_neutral_probes_have_the_stated_noise_and_fit_well_but_predict_badly():
     env = started(4)
-    instrument, shortcut = env.task.start(None).instrument, env.task.private.mistakes()["neutral_probes"]
+    instrument, shortcut = env.task.start(None).instrument, env.task.private.mistakes()["neutral-probes"]
     plan = [arguments for _, arguments in shortcut.calls]
     tracks = tracks_of(plan, instrument.data(plan), NOISE_M)
     noise = coordinates(tracks.positions - fly(instrument.system.law, tracks.launches))

@@ -101,7 +101,7 @@ def test_the_witness_is_what_a_fit_of_the_true_graph_gives_from_random_starts(le
     assert predictions_of(best.model, case.states) == pytest.approx(witness, abs=1e-4)
 
 
-@pytest.mark.parametrize("name", ["single_flips_only", "early_times_only"])
+@pytest.mark.parametrize("name", ["single-flips-only", "early-times-only"])
 def test_badly_chosen_experiments_are_fitted_to_the_noise_and_predict_badly(name):
     env = started(4)
     attempt, instrument = env.task.private.mistakes()[name], env.task.start(None).instrument

@@ -141,7 +141,7 @@ def test_the_witness_is_what_another_optimiser_makes_of_the_structure_and_the_no
 
 def test_a_close_fit_to_one_setup_predicts_badly():
     env, size = started(4), Difficulty.of(4)
-    referee, shortcut = env.task.start(None), env.task.private.mistakes()["one_setup"]
+    referee, shortcut = env.task.start(None), env.task.private.mistakes()["one-setup"]
     model = correlated(referee.instrument.system, size, [arguments for _, arguments in shortcut.calls])
     assert model.residual_k < 0.025
     assert referee.marks.score(rms_error(np.array(shortcut.answer["predictions"]), referee.truth)) < 0.1
