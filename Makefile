@@ -4,7 +4,7 @@ BIN := .venv/bin
 HARBOR_PYTHON ?= 3.12
 EXTRAS := cad,models,parquet
 # Extras that conflict with each other. Each NAME is tested by tests/integrations/test_NAME.py, in .venv-NAME.
-INTEGRATIONS :=
+INTEGRATIONS := serve mcp
 export OPENBLAS_NUM_THREADS := 1
 
 .PHONY: demo test test-integrations test-slow lint bench catalogue constraints

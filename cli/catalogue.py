@@ -21,6 +21,8 @@ _EXTRAS = {
     "ray": "ray",
     "trl": "trl",
     "inspect": "inspect_ai",
+    "serve": "openenv",
+    "mcp": "mcp_types",
 }
 
 

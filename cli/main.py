@@ -10,7 +10,7 @@ import typer
 
 from ..sandbox import SandboxError
 from ..tasks.requirements import MissingExtra
-from . import bam, biogas, catalogue, checks, episodes, results, run
+from . import bam, biogas, catalogue, checks, episodes, results, run, serving
 from .console import note
 
 app = typer.Typer(
@@ -18,7 +18,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (catalogue, episodes, run, checks, results):
+for commands in (catalogue, episodes, run, serving, checks, results):
     app.add_typer(commands.app)
 app.add_typer(bam.app, name="bam")
 app.add_typer(biogas.app, name="biogas")

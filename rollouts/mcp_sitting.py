@@ -1,0 +1,98 @@
+"""An agent's one attempt at one task. The record file sees to it that restarting the server gives no second attempt."""
+
+import json
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import count, islice
+from pathlib import Path
+from typing import Any
+
+from ..envs.driver import Reply, take_turn
+from ..envs.env import AssayEnv, StepResult
+from ..trajectories import store
+from ..trajectories.format import Trajectory
+from ..trajectories.record import step_record, trajectory_of
+
+
+class Register:
+    """A record file, and beside it the line that goes into it if the episode under way gets no further.
+
+    That line outlives `kill -9`, and the next server moves it into the record before it picks a task.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._path = store.prepare(path)
+        self._pending = path.with_name(f".{path.name}.pending")
+        self._lock = threading.Lock()
+        self.played = {episode["task_id"] for episode in store.read(path)}
+        self.settle()
+
+    def hold(self, episode: Trajectory) -> None:
+        with self._lock:
+            draft = self._pending.with_suffix(".draft")
+            draft.write_text(json.dumps(episode))
+            draft.replace(self._pending)
+
+    def settle(self) -> None:
+        with self._lock:
+            for episode in store.read(self._pending) if self._pending.exists() else ():
+                if episode["task_id"] not in self.played:
+                    store.append(self._path, episode)
+                    self.played.add(episode["task_id"])
+            self._pending.unlink(missing_ok=True)
+
+
+class Sitting:
+    """The episode counts from `begin` on, so a host that only lists the tools uses up no task."""
+
+    def __init__(self, env: AssayEnv, register: Register | None, policy: str) -> None:
+        self.env, self._register, self._policy = env, register, policy
+        twin = env.sibling()
+        twin.reset(options={"task": str(env.episode.built.id)})
+        take_turn(twin, Reply(abort="turn_limit"))
+        self._abandoned = trajectory_of(twin, {"policy": policy, "abandoned": True})
+
+    def begin(self) -> None:
+        """Call this before anything of the task is shown."""
+        if self._register and not self.env.episode.verdict:
+            steps = [*map(step_record, self.env.episode.steps), *self._abandoned["steps"]]
+            self._register.hold({**self._abandoned, "steps": steps})
+
+    def call(self, name: str, arguments: Mapping[str, Any]) -> StepResult:
+        """Plays one call as one turn."""
+        self.begin()
+        function = {"name": name, "arguments": json.dumps(arguments, ensure_ascii=False)}
+        call = {"id": f"call_{len(self.env.episode.steps) + 1}", "type": "function", "function": function}
+        result = take_turn(self.env, {"role": "assistant", "content": "", "tool_calls": [call]})
+        if self._register and self.env.episode.verdict:
+            self._register.hold(trajectory_of(self.env, {"policy": self._policy}))
+            self._register.settle()
+        self.begin()
+        return result
+
+    def leave(self) -> None:
+        """Records an episode that has begun and not ended as a failure."""
+        if self._register:
+            self._register.settle()
+
+
+@contextmanager
+def next_sitting(env: AssayEnv, record: Path | None, seed: int | None, policy: str) -> Iterator[Sitting]:
+    """The first task from `seed` on that the record lacks or, without a record, a task drawn at random."""
+    if record is None:
+        if seed is not None or env.stream.size or any(supply.source for supply in env.stream.supplies):
+            raise ValueError("with a seed, a task list or a source, give --record, or a restart could repeat a task")
+        env.reset()
+        yield Sitting(env, None, policy)
+        return
+    with store.reserved(record) as path:
+        register = Register(path)
+        tasks = (str(env.stream.pick(number)) for number in islice(count(seed or 0), env.stream.size))
+        if (task := next((task for task in tasks if task not in register.played), None)) is None:
+            raise ValueError(f"every task has been played; the episodes are in {record}")
+        env.reset(options={"task": task})
+        try:
+            yield Sitting(env, register, policy)
+        finally:
+            register.settle()
