@@ -14,8 +14,8 @@ from .delivery import deliver
 from .pictures import checked_pictures
 
 _GONE = "its variables, its imports and the files that it wrote are gone, but the task's files remain."
-_ENDED = f"The Python session has ended: {_GONE}"
-_ENDED_IDLE = f"The Python session ended before this call, which ran in a new one: {_GONE}"
+_ENDED = f"The notebook has ended: {_GONE}"
+_ENDED_IDLE = f"The notebook ended before this call, which ran in a new one: {_GONE}"
 #: A program can cause these, by filling its scratch or by moving things while files are delivered.
 _OBSTRUCTED = (errno.ENOSPC, errno.EEXIST, errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.ENOTEMPTY, errno.ELOOP)
 
@@ -87,7 +87,7 @@ class Notebook:
                     if self._crash:
                         self._drop()
                         return self._crash
-                    raise SandboxError("The Python session was lost, and its cells did not end the same way again.")
+                    raise SandboxError("The notebook was lost, and its cells did not end the same way again.")
                 result = self._play(cell, tier)
                 if result is None:
                     self._was_lost = True

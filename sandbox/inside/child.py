@@ -97,9 +97,9 @@ def live(enclosure: Enclosure, zygote_pid: int, zygote_bytes: int, channel: int,
             print(error, file=sys.stderr)
             raise
         _send(CONFINED)
-        session = program.Session(setup["scratch"] or WORK)
+        interpreter = program.Interpreter(setup["scratch"] or WORK)
         for turn in itertools.count():
-            ending, collected = session.answer(_receive())
+            ending, collected = interpreter.answer(_receive())
             program.flush()
             kernel.flush_c_streams()
             _send(REPORT.pack(ending.encode(), len(collected), turn) + collected)

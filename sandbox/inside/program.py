@@ -138,7 +138,7 @@ def _renew_reserve() -> None:
             _reserve = mmap.mmap(-1, _RESERVE_BYTES, flags=mmap.MAP_PRIVATE)
 
 
-class Session:
+class Interpreter:
     """The `__main__` module, which a notebook's cells and a dialogue's exchanges share."""
 
     def __init__(self, working_directory: str) -> None:
