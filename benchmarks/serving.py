@@ -20,7 +20,7 @@ from ._timing import print_table
 ENV_ID = "stem/bonnor-ebert-v0"
 EPISODES = 512
 #: A reply, and how many times it is timed.
-REPLIES = {"No action": ("Hm.", 2000), "A notebook cell": (fenced("print(1)"), 200)}
+REPLIES = {"No action": ("Hm.", 2000), "A notebook cell": (fenced("print(1)"), 500)}
 MAX_TURNS = 10_000
 
 
@@ -36,17 +36,19 @@ async def overhead(client: Any, pid: int, reply: str, steps: int) -> list[str]:
     local.step(reply)
     await client.reset(seed=0)
     await client.step({"reply": reply})
-    here, served, cpu_before = [], [], cpu_seconds(pid)
+    waits, local_cpu, client_cpu, server_cpu = [], 0.0, 0.0, -cpu_seconds(pid)
     for _ in range(steps):
-        start = time.perf_counter()
+        start, start_cpu = time.perf_counter(), time.process_time()
         local.step(reply)
-        middle = time.perf_counter()
+        middle, middle_cpu = time.perf_counter(), time.process_time()
         await client.step({"reply": reply})
-        served.append(time.perf_counter() - middle)
-        here.append(middle - start)
+        waits.append((time.perf_counter() - middle) - (middle - start))
+        local_cpu += middle_cpu - start_cpu
+        client_cpu += time.process_time() - middle_cpu
+    server_cpu += cpu_seconds(pid)
     local.close()
-    local_s, served_s = statistics.median(here), statistics.median(served)
-    seconds = (local_s, served_s, served_s - local_s, (cpu_seconds(pid) - cpu_before) / steps)
+    totals = (local_cpu, server_cpu, client_cpu, server_cpu + client_cpu - local_cpu)
+    seconds = [*(total / steps for total in totals), statistics.median(waits)]
     return [f"{1000 * value:.2f}" for value in seconds]
 
 
@@ -78,8 +80,8 @@ async def measure(url: str, pid: int, record: Path) -> None:
     settings = {"connect_timeout_s": 120, "message_timeout_s": 600}
     async with GenericEnvClient(url, **settings) as client:
         rows = [[name, *await overhead(client, pid, *case)] for name, case in REPLIES.items()]
-    headings = ["Reply", "Local", "Served", "Added", "Mean CPU of the server's process"]
-    print_table("Median ms a step, through OpenEnv's client on loopback", headings, rows)
+    headings = ["Reply", "Local CPU", "Server's CPU", "Client's CPU", "Added CPU", "Added wall time (median)"]
+    print_table("Mean ms a step on loopback, without the sandbox's own CPU", headings, rows)
     row = await crowd([GenericEnvClient(url, **settings) for _ in range(EPISODES)], record)
     print_table("Episodes at once, each with a notebook", ["Started", "Rewarded", "Recorded", "Seconds"], [row])
 
