@@ -18,11 +18,15 @@ from ._lens.glass import Glass, draw_glass
 from ._lens.plot import plot
 from ._lens.search import Lens, as_design, coarse_rays, finish, polish, search
 
-#: What a design at par scores, at levels 1 and 10. The limit is placed to suit, but at least LEAST_DEPTH below par.
-PAR_SCORES = (0.6, 0.4)
-LEAST_DEPTH = 5
+#: Above this level the lens turns into a projection lens: long, with many elements, and for a narrow band. A wide band
+#: would leave secondary spectrum, a floor that every good search reaches.
+LAST_WIDE_BAND_LEVEL = 4
+#: The searches that set the marks use no more elements than this, which keeps a reset short.
+MOST_SEARCHED_ELEMENTS = 13
 #: A cheap search can stall by bad luck. The baseline stays within this factor of par, so that luck earns no score.
 WIDEST_LEAD = 8
+#: A draw is thrown away if a cheap approach comes within this factor of par.
+LEAST_LEAD = 1.5
 #: The envelope leaves the witness this much room.
 SLACK = 1.03
 
@@ -31,20 +35,25 @@ SLACK = 1.03
 class Difficulty:
     elements: int
     glasses: int
-    f_number: float  # typical, as are the next two
+    f_number: float  # typical, as is the field
     field_tangent: float
-    band_nm: int
-    par_score: float
+    wide_band_nm: int  # typical, before it is narrowed
+    band_share: float  # how much of that band is kept
+    extra_length: float  # in focal lengths
+    depth: int  # par over the limit
 
     @classmethod
     def of(cls, level: int) -> Self:
+        beyond = max(0, level - LAST_WIDE_BAND_LEVEL)
         return cls(
-            elements=max(2 + level, 2 * level - 4),
+            elements=2 + level + 8 * beyond // 3,
             glasses=2 + 2 * level,
-            f_number=1 / (0.17 + 0.035 * level),
-            field_tangent=0.02 + 0.035 * level,
-            band_nm=140 + 16 * level,
-            par_score=PAR_SCORES[0] + (PAR_SCORES[1] - PAR_SCORES[0]) * (level - 1) / 9,
+            f_number=1 / (0.17 + 0.035 * level + 0.02 * beyond),
+            field_tangent=0.02 + 0.035 * level + 0.005 * beyond,
+            wide_band_nm=140 + 16 * level,
+            band_share=1 / (1 + beyond * (beyond + 2) / 6),
+            extra_length=0.2 * beyond,
+            depth=40 + 16 * level,
         )
 
 
@@ -69,7 +78,7 @@ def draw(rng: Draws, level: int) -> Case:
     focal_mm = rng.integer(60, 160)
     speed = rng.decimal(0.8, 1.2)  # a faster lens gets a narrower field
     glasses = tuple(draw_glass(rng, place, size.glasses) for place in range(size.glasses))
-    length = rng.decimal(1.25, 1.5 + 0.07 * level)
+    length = rng.decimal(1.25, 1.5 + 0.07 * level) + size.extra_length
     shortest_nm = rng.integer(420, 520, 5)
     return Case(
         glasses=glasses,
@@ -80,7 +89,7 @@ def draw(rng: Draws, level: int) -> Case:
         pupil_position_mm=round(focal_mm * rng.decimal(-0.2, 0.4 * length)),
         object_distance_mm=focal_mm * rng.integer(6, 20) if rng.chance(0.5) else None,
         field_tangent=round(size.field_tangent * rng.decimal(0.9, 1.1) / speed, 3),
-        band_nm=(shortest_nm, shortest_nm + size.band_nm + rng.integer(-30, 30, 5)),
+        band_nm=(shortest_nm, shortest_nm + round(size.band_share * (size.wide_band_nm + rng.integer(-30, 30, 5)))),
         length_mm=round(focal_mm * length),
         back_clearance_mm=round(focal_mm * rng.decimal(0.05, 0.45)),
         search_seed=rng.word(),
@@ -118,7 +127,8 @@ def spot_um(design: Design, requirement: Requirement) -> float:
 def planted(case: Case, level: int) -> tuple[Design, Requirement]:
     """The witness of a short search, and the requirement with its envelope closed round it."""
     requirement = outline(case, Difficulty.of(level).elements)
-    found = search(requirement, starts=max(3, level // 2), changes=max(1, level - 3), seed=case.search_seed)
+    fewer = requirement | {"max_elements": min(requirement["max_elements"], MOST_SEARCHED_ELEMENTS)}
+    found = search(fewer, starts=max(3, level // 2), changes=max(1, level - 3), seed=case.search_seed)
     witness = as_design(finish(found, requirement, steps=level + 1), requirement)
     require(spot_um(witness, requirement) < math.inf, "the search found no feasible lens")
     curvatures, thicknesses, media = simulator.read(witness, requirement)
@@ -150,7 +160,7 @@ def cheap_designs(requirement: Requirement, level: int) -> dict[str, tuple[str, 
     designs = {"too-few-elements": ("Uses a third of the elements that are allowed.", local_search(few, requirement))}
     if level > 2:
         why = "Refines one row of equal elements of the outermost crown and flint, and stops."
-        designs["one-local-search"] = (why, local_search(glasses, requirement))
+        designs["one-local-search"] = (why, local_search(glasses[:MOST_SEARCHED_ELEMENTS], requirement))
     return designs
 
 
@@ -202,9 +212,8 @@ def build(case: Case, level: int) -> Task:
     cheap = cheap_designs(requirement, level)
     par = rounded_up(1.02 * simulator.evaluate(witness, requirement))  # another search in its valley passes too
     best_cheap = min(spot_um(design, requirement) for _, design in cheap.values())
-    require(2.5 * par < best_cheap < math.inf, "the cheap approaches all fail, or one comes close to par")
+    require(LEAST_LEAD * par < best_cheap, "a cheap approach comes close to par")
     baseline = rounded_down(min(best_cheap, WIDEST_LEAD * par))
-    depth = max((baseline / par) ** (1 / Difficulty.of(level).par_score - 1), LEAST_DEPTH)
     medium = Text(choices=("air", *requirement["glasses"]))
     surface = Record(fields={"curvature_per_mm": Number(), "thickness_mm": Number(), "medium": medium})
     return design_task(
@@ -213,9 +222,9 @@ def build(case: Case, level: int) -> Task:
         answer=Record(fields={"surfaces": ListOf("from the object to the image", item=surface)}),
         simulator=simulator,
         requirement=requirement,
-        marks=Marks(baseline, par, float(f"{par / depth:.2g}")),
+        marks=Marks(baseline, par, float(f"{par / Difficulty.of(level).depth:.2g}")),
         witness=witness,
-        shortcuts=lambda: cheap | one_glass(requirement),
+        shortcuts=lambda: cheap | one_glass(requirement) if level <= LAST_WIDE_BAND_LEVEL else cheap,
         plot=plot,
     )
 

@@ -15,6 +15,8 @@ from assaygym.tasks.design._design_rules import Infeasible
 from assaygym.tasks.design._lens import simulator
 from assaygym.tasks.design._lens.glass import Glass
 from assaygym.tasks.design._lens.search import gram, inverses
+from assaygym.tasks.design.lens import Difficulty, draw, outline
+from assaygym.tasks.draws import Draws
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -150,6 +152,20 @@ def test_the_witness_reaches_par_when_copied_to_six_figures():
     witness, requirement, marks = planted(4, 0)
     copied = json.loads(json.dumps(witness), parse_float=lambda text: float(f"{float(text):.6g}"))
     assert simulator.evaluate(copied, requirement) <= marks.par
+
+
+def test_a_lens_ten_times_better_than_par_can_still_earn_more():
+    for level in (1, 4):
+        marks = planted(level, 0)[2]
+        assert marks.score(marks.par / 10) < 0.8
+
+
+def test_the_top_level_has_many_elements_and_a_narrow_band():
+    for seed in range(20):
+        requirement = outline(draw(Draws(seed), 10), Difficulty.of(10).elements)
+        shortest_nm, longest_nm = requirement["band_nm"]
+        assert 25 < longest_nm - shortest_nm < 40
+        assert 3 * 2 * requirement["max_elements"] in range(150, 201)  # the values in an answer
 
 
 def test_another_seeds_lens_is_useless_even_rescaled_and_with_its_own_glasses():
