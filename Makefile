@@ -4,7 +4,9 @@ BIN := .venv/bin
 HARBOR_PYTHON ?= 3.12
 EXTRAS := cad,models,parquet
 # Extras that conflict with each other. Each NAME is tested by tests/integrations/test_NAME.py, in .venv-NAME.
-INTEGRATIONS := serve mcp
+INTEGRATIONS := serve mcp verifiers
+# These share .venv-trainers.
+TRAINERS := verl skyrl trl inspect
 export OPENBLAS_NUM_THREADS := 1
 
 .PHONY: demo test test-integrations test-slow lint bench catalogue constraints
@@ -15,8 +17,9 @@ demo: .venv/.installed
 test: .venv/.installed
 	$(BIN)/pytest -n auto --dist worksteal -q
 
-test-integrations: $(INTEGRATIONS:%=.venv-%/.installed)
+test-integrations: $(INTEGRATIONS:%=.venv-%/.installed) .venv-trainers/.installed
 	set -e; for name in $(INTEGRATIONS); do .venv-$$name/bin/pytest -q tests/integrations/test_$$name.py; done
+	.venv-trainers/bin/pytest -q $(TRAINERS:%=tests/integrations/test_%.py)
 
 test-slow: .venv-slow/.installed .venv-harbor/.installed
 	.venv-slow/bin/pytest -m slow -q $(TESTS)
@@ -49,6 +52,14 @@ constraints: .venv/.installed
 	.venv-slow/bin/pip install -q torch==2.13.0
 	$(BIN)/uv pip install -q --python .venv-slow/bin/python --compile-bytecode \
 		-e ".[$(EXTRAS),ray,trl,inspect]" --group slow
+	touch $@
+
+# verl and SkyRL get only what their rollout code imports. SkyRL asks for Python 3.12; see test_skyrl.py.
+.venv-trainers/.installed: pyproject.toml | .venv/.installed
+	test -x .venv-trainers/bin/pip || $(PYTHON) -m venv .venv-trainers
+	.venv-trainers/bin/pip install -q --no-compile torch==2.13.0
+	.venv-trainers/bin/pip install -q --no-compile --no-deps --ignore-requires-python verl==0.9.1 skyrl==0.4.0
+	$(BIN)/uv pip install -q --python .venv-trainers/bin/python -e ".[trl,inspect,models]" --group trainers
 	touch $@
 
 .venv-harbor/.installed: | .venv/.installed

@@ -16,7 +16,7 @@ from .chat_api import for_chat_api as for_chat_api
 
 _RESERVED = frozenset({"model", "messages", "tools", "stream", "n"})
 #: How OpenAI, Anthropic, Gemini, vLLM, SGLang, TGI and llama.cpp say that a conversation does not fit.
-_CONTEXT_FULL = re.compile(
+CONTEXT_FULL = re.compile(
     r"context[ _](length|size|window|limit)|maximum (model|prompt|allowed) length|max_model_len"
     r"|too many (input )?tokens|(prompt|input) (is )?too long|input token count|`inputs` (tokens|must have less than)",
     re.IGNORECASE,
@@ -85,7 +85,7 @@ class HostedModel:
             except openai.APIError as error:
                 details = f"{type(error).__name__}: {getattr(error, 'body', None) or error}"
                 status, wait = getattr(error, "status_code", None), _seconds_to_wait(error)
-            context_full = status in (400, 413, 422) and bool(_CONTEXT_FULL.search(details))
+            context_full = status in (400, 413, 422) and bool(CONTEXT_FULL.search(details))
             if _CLIENT_WAITS_SECONDS < wait <= _LONGEST_WAIT_SECONDS and waits < self._client.max_retries:
                 waits += 1
                 time.sleep(wait)

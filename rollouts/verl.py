@@ -11,17 +11,27 @@ _rebuilder = lru_cache(maxsize=8)(Rebuilder)
 
 
 def task_rows(
-    env: str | Sequence[str] | None = None, count: int | None = None, *, seed: int = 0, **options: Any
+    env: str | Sequence[str] | None = None,
+    count: int | None = None,
+    *,
+    seed: int = 0,
+    agent_loop: bool = False,
+    **options: Any,
 ) -> list[dict[str, Any]]:
-    """One-step rows, ready for Parquet. The `ground_truth` rebuilds the task, and holds no answer."""
+    """Rows ready for Parquet. The `ground_truth` rebuilds the task, and holds no answer.
+
+    They are one-step, for `compute_score`. With `agent_loop` they keep their turns, and name the loop that plays them.
+    """
+    routing, defaults = ({"agent_name": "assaygym"}, {}) if agent_loop else ({}, {"max_turns": 1})
     return [
         {
             "data_source": made.episode.built.id.family,
             "prompt": made.messages(),
             "reward_model": {"style": "rule", "ground_truth": handle_of(made)},
             "extra_info": {"index": index, "task_id": str(made.episode.built.id), "split": made.episode.built.split},
+            **routing,
         }
-        for index, made in enumerate(started(env, count, seed, {"max_turns": 1, **options}))
+        for index, made in enumerate(started(env, count, seed, defaults | options))
     ]
 
 
@@ -30,5 +40,9 @@ def compute_score(
 ) -> dict[str, float]:
     """`salt`, `source` and `sandbox` come through `reward_kwargs`. verl cannot mask a row, so our own faults raise."""
     rebuilder = _rebuilder(kwargs.get("salt"), kwargs.get("source"), kwargs.get("sandbox", "auto"))
-    reward, info = graded(rebuilder, ground_truth, solution_str)
+    return scores_of(*graded(rebuilder, ground_truth, solution_str))
+
+
+def scores_of(reward: float, info: dict[str, Any]) -> dict[str, float]:
+    """What verl logs of an episode. Every row of a batch needs the same keys."""
     return {"score": reward, "acc": float(info["success"]), "partial_score": info["score"]}

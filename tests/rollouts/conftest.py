@@ -44,6 +44,9 @@ class Handler(BaseHTTPRequestHandler):
             reply = (
                 200,
                 {
+                    "id": "reply",
+                    "object": "chat.completion",
+                    "created": 0,
                     "model": "tiny",
                     "choices": [{"index": 0, **choice}],
                     "usage": {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100},
