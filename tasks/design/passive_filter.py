@@ -75,11 +75,11 @@ give the target T = 10^(gain_db / 20) exp(j phase). The error at one frequency i
 and 0.57° of phase each count as about 0.01. Make the RMS of this error over the 201 frequencies as small as you can. \
 Do not expect any network to meet the target exactly.
 
-Every value comes from the catalogue, which is the E96 series (1.00, 1.02, 1.05, ... 9.76, that is 10^(k / 96) to \
-three figures) times a power of ten:
-- "R": a resistor, in ohms, from 1 to 97600. It is ideal.
-- "L": an inductor, in nanohenries, from 10 to 976000. It has a resistance of ω₀L / {inductor_q} in series.
-- "C": a capacitor, in picofarads, from 1 to 97600. It has a conductance of ω₀C / {capacitor_q} in parallel.
+Every value comes from the catalogue, which stocks every value of three significant figures (1.00, 1.01, \
+1.02, ... 9.99, times a power of ten):
+- "R": a resistor, in ohms, from 1 to 99900. It is ideal.
+- "L": an inductor, in nanohenries, from 10 to 999000. It has a resistance of ω₀L / {inductor_q} in series.
+- "C": a capacitor, in picofarads, from 1 to 99900. It has a conductance of ω₀C / {capacitor_q} in parallel.
 Here ω₀ is 2π × 5 MHz, so the resistance and the conductance are the same at all frequencies. The file gives the two \
 divisors as `inductor_q` and `capacitor_q`, and the part count as `max_parts`. Values are exact, and there are no \
 strays and no mutual inductance.

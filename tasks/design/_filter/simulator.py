@@ -20,9 +20,9 @@ PORT_OHM = 50.0
 Q_FREQUENCY_MHZ = 5.0
 MAX_CONDITION = 1e8
 
-E96 = [round(100 * 10 ** (step / 96)) for step in range(96)]
+#: Every value of three figures. With a coarser series, such as E96, rounding would set a floor under the error.
 CATALOGUE = {
-    kind: np.array([figures * 10**decade / 100 for decade in range(first, first + 5) for figures in E96])
+    kind: np.array([figures * 10**decade / 100 for decade in range(first, first + 5) for figures in range(100, 1000)])
     for kind, first in [("R", 0), ("L", 1), ("C", 0)]
 }
 

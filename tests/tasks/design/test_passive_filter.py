@@ -94,9 +94,8 @@ def test_the_published_chebyshev_ladder_has_the_chebyshev_response():
 
 
 def test_the_catalogue_is_the_e96_series():
-    assert simulator.E96[:8] == [100, 102, 105, 107, 110, 113, 115, 118]
-    assert simulator.E96[-6:] == [866, 887, 909, 931, 953, 976]
-    assert [simulator.CATALOGUE[kind][[0, -1]].tolist() for kind in "RLC"] == [[1, 97600], [10, 976000], [1, 97600]]
+    assert [simulator.nearest_value("C", value) for value in (1.014, 47.26, 998.6)] == [1.01, 47.3, 999]
+    assert [simulator.CATALOGUE[kind][[0, -1]].tolist() for kind in "RLC"] == [[1, 99900], [10, 999000], [1, 99900]]
 
 
 def test_the_sharpest_resonance_spans_two_steps_of_frequency():
