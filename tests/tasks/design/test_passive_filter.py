@@ -93,7 +93,7 @@ def test_the_published_chebyshev_ladder_has_the_chebyshev_response():
     assert simulator.response(parts, lossless) == pytest.approx(expected, rel=1e-3)
 
 
-def test_the_catalogue_is_the_e96_series():
+def test_the_catalogue_has_every_value_of_three_figures():
     assert [simulator.nearest_value("C", value) for value in (1.014, 47.26, 998.6)] == [1.01, 47.3, 999]
     assert [simulator.CATALOGUE[kind][[0, -1]].tolist() for kind in "RLC"] == [[1, 99900], [10, 999000], [1, 99900]]
 
@@ -130,8 +130,8 @@ ISLAND = [("C", 3, 4, 97600)] * 9 + [("L", 1, 3, 976000), ("C", 1, 3, 1.05)]
         (design(THROUGH, ("C", 2, 2, 100)), "parts[1] must join two different nodes"),
         (design(("R", 1, 2.5, 100)), "to must be a whole number"),
         (design(("R", -1, 2, 100)), "from must be a number from 0 to 999"),
-        (design(("R", 1, 2, 470)), "not in the catalogue, whose nearest is 475"),
-        (design(("L", 1, 2, 1)), "value must be a number from 10 to 976000"),
+        (design(("R", 1, 2, 470.3)), "not in the catalogue, whose nearest is 470"),
+        (design(("L", 1, 2, 1)), "value must be a number from 10 to 999000"),
         (design(("R", 1, 0, 100), ("R", 0, 2, 100)), "node 2 floats"),
         (design(THROUGH, ("L", 7, 8, 100), ("C", 7, 8, 100)), "node 7 floats"),
         (design(THROUGH, *ISLAND), "nearly singular"),
@@ -224,7 +224,7 @@ def test_a_general_optimiser_gains_nothing_that_ngspice_denies(aim, tmp_path):
             return error
         return error / rms(simulator.response(simulator.checked_parts(decoded(genes), finer), finer) / between - 1)
 
-    bounds = [(0, 2.99), (0, 4.99), (0, 4.99), (0, 479.9)] * requirement["max_parts"]
+    bounds = [(0, 2.99), (0, 4.99), (0, 4.99), (0, 4499.9)] * requirement["max_parts"]
     rounds = 300 if aim == "the least error" else 100
     found = optimize.differential_evolution(loss, bounds, popsize=3, maxiter=rounds, tol=0, polish=False, seed=0)
     winner = decoded(found.x)
