@@ -93,7 +93,8 @@ def test_a_run_replays_in_a_new_process_and_an_altered_one_exits_1(assay, tmp_pa
 def test_regrading_writes_new_scores_beside_the_old(assay, tmp_path):
     assay(f"run {ENV} --episodes 1 --policy reference --out run.jsonl")
     path = tmp_path / "run.jsonl"
-    path.write_text(path.read_text().replace('"success": true', '"success": false'))
+    failed = {"success": False, "score": 0.0, "checks": {}, "outcome": "wrong_answer"}
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"verdict": failed}))
     assert assay("replay run.jsonl --regrade --out new.jsonl")[0] == 1
     (row,) = json.loads(assay("report new.jsonl --json")[1])
     assert (row["correct"], row["correct_when_regraded"]) == (0, 1)

@@ -19,7 +19,9 @@ RELATIVE, ABSOLUTE_MM = 1e-6, 1e-5
 
 def contents(task):
     files = {**task.public.files.contents, **task.private.reference_files()}
-    pinned = {"files": {name: _file(name, data) for name, data in files.items()}, "reference": task.private.reference}
+    # Nothing is graded against a witness. The marks that it gives are in the prompt, and so in the digest.
+    reference = None if task.public.marks else task.private.reference
+    pinned = {"files": {name: _file(name, data) for name, data in files.items()}, "reference": reference}
     return json.loads(json.dumps(pinned), parse_float=lambda text: float(f"{float(text):.9g}"))
 
 

@@ -64,6 +64,14 @@ def test_the_audit_is_clean_at_every_level(env_id):
     assert [fault for row in rows for fault in row.faults] == []
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("env_id", [env_id for env_id in GENERATED if len(catalogue.family(env_id).levels) > 3])
+def test_the_audit_is_clean_on_many_seeds_of_a_family_with_marks(env_id):
+    counts = {1: 20, 4: 20, 10: 5} if env_id.startswith("design/") else {1: 10, 4: 10, 10: 3}
+    rows = [row for level, seeds in counts.items() for row in assaygym.audit(env_id, seeds, level=level)]
+    assert [fault for row in rows for fault in row.faults] == []
+
+
 def altered(shape, value):
     if isinstance(shape, Number):
         return value + 1.5 * shape.allowance(value)
@@ -88,8 +96,8 @@ def test_a_calculation_has_two_mistakes_and_altering_any_one_field_fails(env_id)
 
 
 def test_the_released_mixes_keep_their_members():
-    sizes = {suite: len(catalogue.members(f"{suite}/all-v0")) for suite in ("bam", "biogas", "cad", "nasa", "stem")}
-    assert sizes == {"bam": 6, "biogas": 2, "cad": 8, "nasa": 100, "stem": 40}
+    sizes = {"bam": 6, "biogas": 2, "cad": 8, "nasa": 100, "stem": 40, "design": 5, "lab": 4, "control": 2}
+    assert {suite: len(catalogue.members(f"{suite}/all-v0")) for suite in sizes} == sizes
 
 
 def test_the_suites_cover_their_sources_topics():

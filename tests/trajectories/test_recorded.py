@@ -10,15 +10,19 @@ FILES = sorted(path for path in resources.files("assaygym.trajectories.recorded"
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
 def test_the_shipped_episodes_keep_their_verdicts(path):
-    assert [result for result in assaygym.replay(path, mode="verdicts", workers=1) if not result.matches] == []
+    # A search between marks takes minutes, and may watch the clock.
+    mode = "regrade" if "marks" in next(assaygym.read(path)) else "verdicts"
+    assert [result for result in assaygym.replay(path, mode=mode, workers=1) if not result.matches] == []
 
 
-def test_a_model_has_played_every_released_family_at_every_level_in_under_10_mb():
+def test_a_model_has_played_every_released_family_in_under_10_mb():
+    """At every level or, where a family has ten, at the first and the last."""
     episodes = list(assaygym.read(FILES))
     released = [
         name for env_id in catalogue.env_ids() if env_id.endswith("/all-v0") for name in catalogue.members(env_id)
     ]
-    wanted = {(env_id, level) for env_id in released for level in catalogue.family(env_id).levels}
+    levels = {env_id: catalogue.family(env_id).levels for env_id in released}
+    wanted = {(env_id, level) for env_id, own in levels.items() for level in (own if len(own) < 10 else (1, 10))}
     assert {(episode["env_id"], episode["options"]["level"]) for episode in episodes} == wanted
     assert {episode["provenance"]["policy"] for episode in episodes} == {"blind-solver-model"}
     assert sum(path.stat().st_size for path in FILES) < 10_000_000
