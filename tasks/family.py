@@ -65,3 +65,22 @@ class Family:
     reward: Literal["success", "partial"] = "success"  # the default of that option
     persistent: bool = False  # likewise
     expert: Expert | None = None  # what `--policy expert` plays
+
+
+def family_with_marks(
+    draw: Callable[[Draws, int], Any],
+    build: Callable[[Any, int], Task],
+    expert: Expert,
+    unsolvable: Callable[[Setup], str | None],
+) -> Family:
+    """The defaults of tasks that are scored between marks: ten levels, 30 turns, a notebook, the score as reward."""
+    return Family(
+        draw=draw,
+        build=lambda case, level, options: build(case, level),
+        levels=tuple(range(1, 11)),
+        max_turns=30,
+        unsolvable=unsolvable,
+        reward="partial",
+        persistent=True,
+        expert=expert,
+    )

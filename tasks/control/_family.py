@@ -8,7 +8,7 @@ from ...graders import Marks, Verdict
 from ...graders.runner import Runner
 from ..draws import Draws
 from ..expert import Expert, Turn
-from ..family import Family, Setup
+from ..family import Family, Setup, family_with_marks
 from ..figures import picture
 from ..task import Attempt, Private, ProgramSpec, Public, Task
 from ..tools import Referee, Tool, ToolError, ToolResult
@@ -17,8 +17,6 @@ from ._loop import Loop, Run, measure_of
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-LEVELS = tuple(range(1, 11))
-MAX_TURNS = 30
 
 _PROGRAM = ProgramSpec("a program that defines `class Controller`", r"^class[ \t]+Controller\b")
 _TRIAL = Tool(
@@ -57,16 +55,7 @@ the class another name."""
 
 
 def control_family(draw: Callable[[Draws, int], Any], build: Callable[[Any, int], Task], expert: Expert) -> Family:
-    return Family(
-        draw=draw,
-        build=lambda case, level, options: build(case, level),
-        levels=LEVELS,
-        max_turns=MAX_TURNS,
-        unsolvable=_unsolvable,
-        reward="partial",
-        persistent=True,
-        expert=expert,
-    )
+    return family_with_marks(draw, build, expert, _unsolvable)
 
 
 def control_task(

@@ -12,7 +12,7 @@ from ...graders.answer import find_answer
 from ...sandbox import Files
 from ..draws import Draws
 from ..expert import Expert
-from ..family import Family, Setup
+from ..family import Family, Setup, family_with_marks
 from ..figures import picture
 from ..hashing import digest_of
 from ..task import Attempt, Private, Public, Task
@@ -26,8 +26,6 @@ if TYPE_CHECKING:
 Design = dict[str, Any]
 Requirement = dict[str, Any]
 
-LEVELS = tuple(range(1, 11))
-MAX_TURNS = 30
 
 _SIMULATOR = """\
 The design is judged by `simulator.evaluate(design, requirement)`, where `requirement` is the content of \
@@ -36,16 +34,7 @@ rule that the design breaks. A malformed or infeasible design scores 0."""
 
 
 def design_family(draw: Callable[[Draws, int], Any], build: Callable[[Any, int], Task], expert: Expert) -> Family:
-    return Family(
-        draw=draw,
-        build=lambda case, level, options: build(case, level),
-        levels=LEVELS,
-        max_turns=MAX_TURNS,
-        unsolvable=_unsolvable,
-        reward="partial",
-        persistent=True,
-        expert=expert,
-    )
+    return family_with_marks(draw, build, expert, _unsolvable)
 
 
 def design_task(

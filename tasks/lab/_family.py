@@ -13,7 +13,7 @@ from ...graders.answer import find_answer
 from ...sandbox import NO_FILES, Files, Limits
 from ..draws import Draws
 from ..expert import Expert, Turn
-from ..family import Family, Setup
+from ..family import Family, Setup, family_with_marks
 from ..figures import picture
 from ..hashing import digest_of
 from ..task import Attempt, Private, Public, Task
@@ -26,8 +26,6 @@ Array = NDArray[np.float64]
 #: The arguments of one call of `measure`.
 Experiment = Mapping[str, Any]
 
-LEVELS = tuple(range(1, 11))
-MAX_TURNS = 30
 CALLS_PER_TURN = Limits().calls_per_turn
 #: Predictions are clipped to this size before they are judged, so that their squares cannot overflow.
 LARGEST_PREDICTION = 1e100
@@ -168,16 +166,7 @@ def lab_family(
             return f"spending the budget, analysing the data and submitting take {fewest} turns; raise max_turns"
         return None
 
-    return Family(
-        draw=draw,
-        build=lambda case, level, options: build(case, level),
-        levels=LEVELS,
-        max_turns=MAX_TURNS,
-        unsolvable=unsolvable,
-        reward="partial",
-        persistent=True,
-        expert=expert,
-    )
+    return family_with_marks(draw, build, expert, unsolvable)
 
 
 def lab_task(

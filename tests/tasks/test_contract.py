@@ -22,6 +22,7 @@ from assaygym.tasks import catalogue
 
 GENERATED = [env_id for env_id in catalogue.family_ids() if catalogue.family(env_id).draw]
 CALCULATIONS = [env_id for env_id in GENERATED if env_id.startswith(("stem/", "nasa/"))]
+WITH_MARKS = [env_id for env_id in GENERATED if catalogue.family(env_id).expert]
 PINNED = json.loads(Path(__file__).with_name("digests.json").read_text())
 CONTENTS = {row.pop("task_id"): row for row in map(json.loads, Path(__file__).with_name("contents.jsonl").open())}
 pins = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("pins.py"))))
@@ -59,17 +60,25 @@ def test_the_pins_notice_one_changed_sample_and_a_reference_that_drifts():
 def test_the_audit_is_clean_at_every_level(env_id):
     assert catalogue.summary(env_id).endswith(".")
     # The families with ten levels have a sweep among the slow tests.
-    options = [{"level": 1}, {"level": 4}] if len(catalogue.family(env_id).levels) > 3 else [{}]
+    options = [{"level": 1}, {"level": 4}] if env_id in WITH_MARKS else [{}]
     rows = [row for chosen in options for row in assaygym.audit(env_id, 2, workers=1, **chosen)]
     assert [fault for row in rows for fault in row.faults] == []
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("env_id", [env_id for env_id in GENERATED if len(catalogue.family(env_id).levels) > 3])
+@pytest.mark.parametrize("env_id", WITH_MARKS)
 def test_the_audit_is_clean_on_many_seeds_of_a_family_with_marks(env_id):
     counts = {1: 20, 4: 20, 10: 5} if env_id.startswith("design/") else {1: 10, 4: 10, 10: 3}
     rows = [row for level, seeds in counts.items() for row in assaygym.audit(env_id, seeds, level=level)]
     assert [fault for row in rows for fault in row.faults] == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("level", "share"), [(1, 0.9), (4, 0.5)])
+@pytest.mark.parametrize("env_id", WITH_MARKS)
+def test_the_expert_reaches_par_often_enough(env_id, level, share, tmp_path):
+    summary = assaygym.run(env_id, "expert", level=level, episodes=20, out=tmp_path / "expert.jsonl")
+    assert summary.outcomes["success"] >= 20 * share
 
 
 def altered(shape, value):

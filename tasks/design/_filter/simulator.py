@@ -20,7 +20,7 @@ PORT_OHM = 50.0
 Q_FREQUENCY_MHZ = 5.0
 MAX_CONDITION = 1e8
 
-#: Every value of three figures. With a coarser series, such as E96, rounding would set a floor under the error.
+#: Every value of three significant figures, over five decades.
 CATALOGUE = {
     kind: np.array([figures * 10**decade / 100 for decade in range(first, first + 5) for figures in range(100, 1000)])
     for kind, first in [("R", 0), ("L", 1), ("C", 0)]

@@ -1,5 +1,4 @@
 import math
-from statistics import fmean
 
 import gymnasium as gym
 import numpy as np
@@ -166,13 +165,3 @@ def test_the_expert_reaches_par_at_level_1_and_the_picture_shows_it(seed, persis
     before = env.render()
     assert play_expert(env).success
     assert env.render().shape == before.shape and (env.render() != before).any()
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("level", "share"), [(1, 0.9), (4, 0.5)])
-def test_the_expert_reaches_par_often_enough(level, share):
-    env, successes = gym.make(ID, level=level).unwrapped, []
-    for seed in range(20):
-        env.reset(seed=seed)
-        successes.append(play_expert(env).success)
-    assert fmean(successes) >= share

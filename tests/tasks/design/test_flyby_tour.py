@@ -215,12 +215,6 @@ def test_the_picture_shows_the_system_and_then_the_tour():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("level", "share"), [(1, 0.9), (4, 0.5)])
-def test_the_expert_reaches_par_often_enough(level, share):
-    assert np.mean([expert_verdict(level, seed).success for seed in range(10)]) >= share
-
-
-@pytest.mark.slow
 @pytest.mark.parametrize("level", [1, 2])
 def test_what_a_general_optimiser_wins_is_confirmed_by_integration(level):
     _, requirement = planted(level)

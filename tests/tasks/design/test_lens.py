@@ -186,16 +186,6 @@ def test_the_expert_reaches_par_and_its_lens_is_drawn(seed):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("level", "share"), [(1, 0.9), (4, 0.5)])
-def test_the_expert_reaches_par_often_enough(level, share):
-    successes = []
-    for seed in range(10):
-        with started(level, seed) as env:
-            successes.append(play_expert(env).success)
-    assert np.mean(successes) >= share
-
-
-@pytest.mark.slow
 def test_the_witness_is_the_same_to_the_bit_on_an_old_processor():
     from numpy._core._multiarray_umath import __cpu_dispatch__
 

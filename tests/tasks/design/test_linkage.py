@@ -200,12 +200,6 @@ def test_the_expert_reaches_par_and_the_picture_shows_its_design(seed):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("level", "share"), [(1, 0.9), (4, 0.5)])
-def test_the_expert_reaches_par_often_enough(level, share):
-    assert np.mean([play_expert(started(level, seed)).success for seed in range(20)]) >= share
-
-
-@pytest.mark.slow
 @pytest.mark.parametrize("start", ["witness", "one-local-search", "four-bar-only"])
 def test_an_optimiser_finds_nothing_that_a_finer_outside_simulation_disputes(start):
     task, requirement = problem(6)

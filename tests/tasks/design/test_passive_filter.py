@@ -193,17 +193,6 @@ def test_the_picture_shows_the_design_once_it_is_submitted():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("level", "share"), [(1, 0.9), (4, 0.5)])
-def test_the_expert_reaches_par_often_enough(level, share):
-    successes = []
-    for seed in range(10):
-        env = started(level, seed)
-        play_expert(env)
-        successes.append(env.episode.verdict.success)
-    assert np.mean(successes) >= share
-
-
-@pytest.mark.slow
 @needs_ngspice
 @pytest.mark.parametrize("aim", ["the least error", "the most error between the samples"])
 def test_a_general_optimiser_gains_nothing_that_ngspice_denies(aim, tmp_path):

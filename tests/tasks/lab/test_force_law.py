@@ -110,9 +110,3 @@ def test_the_picture_shows_the_predictions():
     before = env.render()
     env.step(env.solution()[-1])
     assert before.shape == (640, 960, 3) and not np.array_equal(before, env.render())
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("level", "share"), [(1, 0.9), (4, 0.5)])
-def test_the_experts_share_at_par(level, share):
-    assert np.mean([play_expert(started(level, seed)).success for seed in range(10)]) >= share

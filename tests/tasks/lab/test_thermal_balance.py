@@ -203,9 +203,3 @@ def test_chosen_tests_beat_a_survey_of_the_same_cost():
         even, sharp = (rms_error(temperatures(m.paths, m.values, flight)[:, : size.units], truth) for m in models)
         ratios.append(even / sharp)
     assert np.median(ratios) > 1.5
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("level", "share"), [(1, 0.9), (4, 0.5)])
-def test_the_experts_share_at_par(level, share):
-    assert np.mean([play_expert(started(level, seed)).success for seed in range(10)]) >= share
