@@ -4,15 +4,29 @@ import pytest
 
 import assaygym
 from assaygym.tasks import catalogue
+from assaygym.trajectories.rebuild import Rebuilder
+from assaygym.trajectories.replay import regraded
 
 FILES = sorted(path for path in resources.files("assaygym.trajectories.recorded").iterdir() if ".jsonl" in path.name)
 
 
-@pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
+@pytest.mark.parametrize("path", [path for path in FILES if path.name != "control.jsonl"], ids=lambda path: path.name)
 def test_the_shipped_episodes_keep_their_verdicts(path):
     # A search between marks takes minutes, and may watch the clock.
     mode = "regrade" if "marks" in next(assaygym.read(path)) else "verdicts"
     assert [result for result in assaygym.replay(path, mode=mode, workers=1) if not result.matches] == []
+
+
+@pytest.mark.parametrize("level", [1, pytest.param(10, marks=pytest.mark.slow)])
+def test_the_shipped_controllers_keep_their_scores(level):
+    """These controllers fit and optimise at every step, so another CPU changes more than their last digits."""
+    episodes = [episode for episode in assaygym.read(FILES) if episode["env_id"].startswith("control/")]
+    chosen = [episode for episode in episodes if episode["options"]["level"] == level]
+    for episode in chosen:
+        regraded(Rebuilder().reset_to(episode), episode)
+        assert episode["regraded"]["outcome"] == episode["verdict"]["outcome"]
+        assert episode["regraded"]["score"] == pytest.approx(episode["verdict"]["score"], abs=0.01)
+    assert {episode["env_id"] for episode in chosen} == set(catalogue.members("control/all-v0"))
 
 
 def test_a_model_has_played_every_released_family_in_under_10_mb():
