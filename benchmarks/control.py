@@ -1,6 +1,5 @@
-"""The host's side of each control family at level 4, and what the sandbox adds to a controller's step."""
+"""The host's side of a trial run at level 4, and what the sandbox adds to a controller's step."""
 
-import itertools
 import time
 from functools import partial
 
@@ -17,18 +16,13 @@ LEVEL, EXCHANGES = 4, 2000
 IDLE = "class Controller:\n    def step(self, reading):\n        return [0.0] * 6"
 
 
-def row(env_id: str) -> list[object]:
-    env, seeds = gym.make(env_id, level=LEVEL), itertools.count(1)
+def trial_row(env_id: str) -> list[object]:
+    env = gym.make(env_id, level=LEVEL)
     env.reset(seed=0)
     task = env.get_wrapper_attr("task")
     witness = task.private.solution().program
-    work = {
-        "trial": lambda: task.start(Runner()).call("trial", {"code": witness}),
-        "grading": lambda: task.start(Runner()).grade(witness, Runner()),
-        "reset": lambda: env.reset(seed=next(seeds)),
-    }
-    seconds = median_seconds(work, clock=time.process_time)
-    return [env_id, *(f"{seconds[name]:.3f} ({seconds[name] / seconds['trial']:.0f})" for name in work)]
+    work = {"trial": lambda: task.start(Runner()).call("trial", {"code": witness})}
+    return [env_id, f"{median_seconds(work, clock=time.process_time)['trial']:.3f}"]
 
 
 def still_plant(control: Control) -> Run:
@@ -39,9 +33,7 @@ def still_plant(control: Control) -> Run:
 
 def main() -> None:
     print_table(
-        "Median CPU seconds of the host (and as a multiple of a trial's)",
-        ["Family", "A trial run", "A grading", "A reset to a new task"],
-        map(row, catalogue.matching("control/*")),
+        "Median CPU seconds of the host", ["Family", "A trial run"], map(trial_row, catalogue.matching("control/*"))
     )
     loop = Loop(tuple("abcdef"), [still_plant], lambda number: still_plant)
     runner = Runner()
