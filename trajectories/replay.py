@@ -11,7 +11,7 @@ from ..sandbox import Tier
 from ..tasks.requirements import require_choice
 from . import store
 from .comparison import text_difference, value_difference, without_time_left
-from .format import StepRecord, Trajectory, replies_of
+from .format import StepRecord, Trajectory, VerdictRecord, replies_of
 from .parallel import in_order
 from .rebuild import Rebuilder, TaskChanged, play_task_calls
 from .record import step_record, verdict_record
@@ -101,7 +101,7 @@ def regraded(env: AssayEnv, episode: Trajectory) -> Step | None:
 
 def _regrade(env: AssayEnv, episode: Trajectory) -> tuple[Status, str]:
     step, recorded_reward = regraded(env, episode), episode["steps"][-1]["reward"]
-    difference = _first_difference("verdict", episode["verdict"], episode["regraded"])
+    difference = _verdict_difference(episode, episode["regraded"])
     difference = difference or value_difference("the reward", recorded_reward or 0.0, step.reward if step else 0.0)
     return ("verdict_differs", difference) if difference else ("match", "")
 
@@ -125,7 +125,7 @@ def _play(env: AssayEnv, episode: Trajectory, mode: Mode) -> tuple[Status, str]:
             return "verdict_differs", "; before that, ".join(filter(None, [difference, output]))
     if env.episode.verdict is None:
         return "verdict_differs", "the episode has not ended after its last step"
-    if difference := _first_difference("verdict", verdict, verdict_record(env.episode.verdict)):
+    if difference := _verdict_difference(episode, verdict_record(env.episode.verdict)):
         return "verdict_differs", difference
     return ("output_differs", output) if output and mode == "full" else ("match", "")
 
@@ -147,6 +147,14 @@ def _output_difference(where: str, recorded: StepRecord, played: StepRecord) -> 
 def _only_nearly_equal(env: AssayEnv, episode: Trajectory) -> bool:
     pairs = zip(episode["steps"], env.episode.steps, strict=True)
     return any(without_time_left(old["observation"]) != without_time_left(new.observation) for old, new in pairs)
+
+
+def _verdict_difference(episode: Trajectory, replayed: VerdictRecord) -> str:
+    """Far below a task's limit, a measure is rounding noise, which differs between CPUs and earns nothing more."""
+    recorded, limit = episode["verdict"], episode.get("marks", {}).get("limit", 0.0)
+    if limit and all(verdict["checks"].get("measure", limit) < limit for verdict in (recorded, replayed)):
+        replayed = {**replayed, "checks": {**replayed["checks"], "measure": recorded["checks"]["measure"]}}
+    return _first_difference("verdict", recorded, replayed)
 
 
 def _first_difference(where: str, recorded: Mapping[str, Any], replayed: Mapping[str, Any]) -> str:

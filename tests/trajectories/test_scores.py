@@ -75,3 +75,12 @@ def test_the_curriculum_rises_on_scores_past_level_3():
         env.reset(seed=0)
         assert not env.step(thickened(env, 2))[4]["success"]
     assert env.levels == {ENV: 5}
+
+
+@pytest.mark.parametrize(("limit", "status"), [(1e-9, "verdict_differs"), (1.0, "match")])
+def test_a_replay_compares_a_measure_only_above_the_limit(play, edit, limit, status):
+    def change(episode):
+        episode["marks"]["limit"] = limit
+        episode["verdict"]["checks"]["measure"] *= 1.01
+
+    assert assaygym.replay(edit(play("RIGHT", env=ENV), change))[0].status == status
