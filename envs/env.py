@@ -142,9 +142,7 @@ class AssayEnv(gym.Env[str, Any]):
             raise ValueError("the state must come from one env, with a Curriculum if and only if this one has one")
         self.close()
         self._episode = None
-        if moves := state["episode"]:
-            self._start(self.stream.find(moves["task_id"]))
-            play_again(self.episode, moves)
+        self._resume(state["episode"])
         self.np_random.bit_generator.state = state["random"]
         if self.ladder:
             self.ladder.load_state_dict(state["curriculum"])
@@ -155,6 +153,9 @@ class AssayEnv(gym.Env[str, Any]):
     def __setstate__(self, state: tuple[dict[str, Any], dict[str, Any] | None]) -> None:
         attributes, moves = state
         vars(self).update(attributes)
+        self._resume(moves)
+
+    def _resume(self, moves: Mapping[str, Any] | None) -> None:
         if moves:
             self._start(self.stream.find(moves["task_id"]))
             play_again(self.episode, moves)

@@ -62,10 +62,12 @@ def _samples(played: _Played) -> Iterator[Pair | None]:
 
 def _mistakes(played: _Played, rebuilder: Rebuilder) -> Iterator[Pair | None]:
     """The chosen side is the solution or, where that is privileged, the expert. It is played if the files lack it."""
-    wrong = [
-        item for item in played if not item[1].verdict["success"] and item[0]["provenance"].get("policy") != "expert"
-    ]
-    right = [conversation for episode, conversation in played if (episode, conversation) not in wrong]
+    wrong, right = [], []
+    for episode, conversation in played:
+        if conversation.verdict["success"] or episode["provenance"].get("policy") == "expert":
+            right.append(conversation)
+        else:
+            wrong.append((episode, conversation))
     if wrong and not right:
         env = rebuilder.reset_to(wrong[0][0])
         if not env.task.public.marks:
