@@ -1,9 +1,12 @@
+import cmath
 import math
 from dataclasses import replace
 
 import numpy as np
 from pytest import approx
 from scipy.integrate import dblquad, solve_ivp
+from scipy.optimize import newton
+from scipy.special import pro_cv
 
 from assaygym.tasks.calculation import tolerances_apart
 from assaygym.tasks.stem.astronomy import (
@@ -23,6 +26,37 @@ def test_bonnor_ebert_gives_the_published_critical_mass_and_contrast(cases):
     mass_kg = answer["mass_msun"] * 1.98841e30
     assert mass_kg * math.sqrt(pressure) * 6.6743e-11**1.5 / sound_speed_sq**2 == approx(1.182227, abs=1e-6)
     assert answer["central_density_cm3"] * case.temperature_k / case.pressure_over_k == approx(14.04203, abs=1e-5)
+
+
+def test_bonnor_ebert_flux_is_the_sum_over_sight_lines_through_a_hydrostatic_sphere(cases):
+    """This works in cgs units, with Planck's law by wavelength and CODATA's radiation constants."""
+    for case in cases(bonnor_ebert):
+        particle_g = case.particle_mass * 1.6735e-24
+        sound_speed_sq = 1.380649e-16 * case.temperature_k / particle_g
+        edge_density = case.pressure_over_k / case.temperature_k * particle_g
+
+        def balance(radius, state, sound_speed_sq=sound_speed_sq):
+            log_density, mass = state
+            return [-6.6743e-8 * mass / radius**2 / sound_speed_sq, 4 * math.pi * radius**2 * math.exp(log_density)]
+
+        def edge(radius, state, edge_density=edge_density):
+            return state[0] - math.log(edge_density)
+
+        centre = [math.log(14.04203 * edge_density), 0]  # the published contrast of the critical sphere
+        sphere = solve_ivp(balance, (1e10, 1e20), centre, events=edge, dense_output=True, rtol=1e-9, atol=[1e-9, 1e20])
+        radius = sphere.t_events[0][0]
+        nodes, weights = np.polynomial.legendre.leggauss(60)
+        offsets = radius * (nodes + 1) / 2
+        half_chords = np.sqrt(radius**2 - offsets**2)
+        distances = np.hypot(offsets[:, None], half_chords[:, None] * nodes)
+        columns = np.exp(sphere.sol(distances.ravel())[0]).reshape(distances.shape) @ weights * half_chords
+        depths = columns / case.gas_to_dust * case.opacity_cm2_per_g
+        solid_angles = math.pi * offsets * radius * weights / (case.distance_pc * 3.085678e18) ** 2
+        wavelength = case.wavelength_um * 1e-4
+        per_wavelength = 1.191042972e-5 / wavelength**5 / (math.exp(1.438776877 / wavelength / case.temperature_k) - 1)
+        flux_jy = depths @ solid_angles * per_wavelength * wavelength**2 / 2.99792458e10 / 1e-23
+        answer = bonnor_ebert.solve(case)
+        assert [answer["flux_jy"], answer["radius_au"]] == approx([flux_jy, radius / 1.495979e13], rel=2e-5)
 
 
 def test_bonnor_ebert_has_converged(cases):
@@ -79,6 +113,68 @@ def test_cloud_self_gravity_is_the_multipole_integral_of_the_2p_density():
         return 2 * densities * (1 / outer + inner**2 / outer**3 / 25)
 
     assert dblquad(pairs, 0, 60, 0, lambda outer: outer)[0] == approx(superradiant_cloud.MEAN_INVERSE_SEPARATION)
+
+
+def mode_by_shooting(mu, spin):
+    """Mω of the 2p mode, from the radial Klein–Gordon equation itself and SciPy's spheroidal eigenvalue."""
+    outer, inner = 1 + math.sqrt(1 - spin**2), 1 - math.sqrt(1 - spin**2)
+
+    def mismatch(omega):
+        decay = cmath.sqrt(mu**2 - omega**2)
+        angular = pro_cv(1, 1, spin * decay.real)
+
+        def slopes(log_height, state):
+            height = math.exp(log_height)
+            radius, delta = outer + height, height * (height + outer - inner)
+            potential = (spin * omega) ** 2 - 2 * spin * omega + (mu * radius) ** 2 + angular
+            flux_slope = (potential - ((radius**2 + spin**2) * omega - spin) ** 2 / delta) * state[0]
+            return [height * state[1] / delta, height * flux_slope]
+
+        def at_the_peak(height, flux):
+            span = (math.log(height), math.log(4 / mu**2))
+            return solve_ivp(slopes, span, [1 + 0j, flux], "DOP853", rtol=1e-11, atol=1e-14).y[:, -1]
+
+        far = 60 / mu**2
+        ingoing, decaying = at_the_peak(1e-9, -1j * (2 * outer * omega - spin)), at_the_peak(far, -decay * far**2)
+        return ingoing[1] / ingoing[0] - decaying[1] / decaying[0]
+
+    hydrogenic = mu * (1 - mu**2 / 8 - 17 / 128 * mu**4)
+    return newton(mismatch, complex(hydrogenic), x1=hydrogenic * (1 - 1e-5), tol=1e-14)
+
+
+def test_superradiant_cloud_agrees_with_shooting_and_a_spin_down_in_si_units(cases):
+    g, c, hbar, sun_kg = 6.6743e-11, 299792458, 1.054571817e-34, 1.3271244e20 / 6.6743e-11
+    for case in cases(superradiant_cloud):
+        boson_kg, first_kg = case.boson_pev * 1.602176634e-31 / c**2, case.mass_msun * sun_kg
+        omega = mode_by_shooting(g * first_kg * boson_kg / (hbar * c), case.spin) * c**3 / (g * first_kg)
+
+        def hole(bosons, omega=omega, first_kg=first_kg, first_spin=case.spin):
+            mass_kg = first_kg - bosons * hbar * omega.real / c**2
+            return mass_kg, (first_spin * first_kg**2 - bosons * hbar * c / g) / mass_kg**2
+
+        low, high = 0, case.spin * g * first_kg**2 / (hbar * c)
+        for _ in range(60):
+            mass_kg, spin = hole(bosons := (low + high) / 2)
+            horizon_rad_per_s = spin * c**3 / (2 * g * mass_kg * (1 + math.sqrt(1 - spin**2)))
+            low, high = (bosons, high) if horizon_rad_per_s > omega.real else (low, bosons)
+
+        coupling, cloud_kg = g * mass_kg * boson_kg / (hbar * c), first_kg - mass_kg
+        bohr_m = hbar / (boson_kg * c * coupling)
+        # The mean of 1/r₁₂ is (2/π)∫|form factor|² dk, averaged over directions.
+        inverse_separation = 2 / math.pi * dblquad(form_factor_squared, 0, 1, 0, math.inf)[0] / bohr_m
+        shift_hz = -g * cloud_kg * boson_kg * inverse_separation / hbar / math.pi
+        frequency_hz = mode_by_shooting(coupling, spin).real * c**3 / (g * mass_kg) / math.pi + shift_hz
+        power_w = (484 + 9 * math.pi**2) / 23040 * (cloud_kg / mass_kg) ** 2 * coupling**14 * c**5 / g
+        flux = power_w / (4 * math.pi * (case.distance_kpc * 3.085678e19) ** 2)
+        strain = math.sqrt(16 * math.pi * g * flux / c**3) / (2 * math.pi * frequency_hz)  # Isaacson's flux
+        expected = {"growth_time_s": 1 / (2 * omega.imag), "boson_number": bosons, "shift_hz": shift_hz}
+        expected |= {"frequency_hz": frequency_hz, "strain": strain}
+        assert tolerances_apart(superradiant_cloud.FIELDS, superradiant_cloud.solve(case), expected) < 0.1
+
+
+def form_factor_squared(wavenumber, cosine):
+    """The density of |2,1,1⟩ is (x² + y²)·exp(−r)/(64π), and exp(−r) has the transform 8π/(1 + k²)²."""
+    return (1 / (1 + wavenumber**2) ** 3 - 3 * wavenumber**2 * (1 - cosine**2) / (1 + wavenumber**2) ** 4) ** 2
 
 
 def test_superradiant_cloud_has_converged(cases):
