@@ -31,7 +31,7 @@ from ._spins.simulator import (
 )
 
 #: The hidden spins at level 10. Nothing else makes the search so rugged.
-MOST_HIDDEN = 12
+MOST_HIDDEN = 14
 MOST_NEIGHBOURS = 4
 DETUNING_KHZ = 0.5
 FLIP_FLOP_KHZ = (0.2, 0.5)
@@ -54,7 +54,7 @@ class Difficulty:
 
     @classmethod
     def of(cls, level: int) -> "Difficulty":
-        spins = len(NAMES) + round(level - 1 + (MOST_HIDDEN - 9) * ((level - 1) / 9) ** 2)
+        spins = len(NAMES) + round(level - 1 + (MOST_HIDDEN - 9) * ((level - 1) / 9) ** 3)
         return cls(spins=spins, couplings=round(1.35 * spins), budget=120 + 40 * level)
 
 
