@@ -28,6 +28,9 @@ Sandbox = Annotated[str | None, Option(help="auto (default), namespaces or landl
 
 def env_options(
     split: Annotated[str | None, Option(help="train (default), validation or test.", rich_help_panel=_PANEL)] = None,
+    families: Annotated[
+        str | None, Option(help="all (default), held-in or held-out: a split by family.", rich_help_panel=_PANEL)
+    ] = None,
     level: Annotated[
         int | None, Option(help="From 1 (default) up; `assay list` shows them.", rich_help_panel=_PANEL)
     ] = None,
@@ -64,7 +67,7 @@ def env_options(
     """The flags that were given, as keyword arguments of `gym.make`."""
     options: dict[str, Any] = {"split": split, "level": level, "reward": reward, "max_turns": max_turns, "tools": tools}
     options |= {"protocol": protocol, "source": source, "salt": salt, "sandbox": sandbox}
-    options |= {"persistent": persistent, "open_reasoning": open_reasoning, "tasks": tasks}
+    options |= {"persistent": persistent, "open_reasoning": open_reasoning, "tasks": tasks, "families": families}
     options["shard"] = _shard(shard) if shard else None
     options["limits"] = _numbers(limits) if limits else None
     for name, value in map(key_and_value, own or []):

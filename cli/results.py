@@ -85,7 +85,7 @@ def report(
     files: flags.TrajectoryFiles,
     by: Annotated[
         list[str] | None,
-        Option(help="suite (default), family, task, topic, collection, level, model, unit or any label."),
+        Option(help="suite (default), family, families (held in or out), task, topic, level, model, unit or a label."),
     ] = None,
     exclude: Annotated[list[str] | None, Option(help="A task id, a name within a source, or a glob of ids.")] = None,
     proposals: Annotated[bool, Option("--proposals", help="Grade first proposals in full, beside the final.")] = False,

@@ -59,6 +59,11 @@ def family_module(family_id: str) -> ModuleType:
         raise BrokenFamily(f"{family_id} cannot be loaded: importing {module} raised {error!r:.300}") from error
 
 
+def package_of(family_id: str) -> str:
+    """The package that holds a family's file: its topic's, or its suite's where the suite has no topics."""
+    return _index().modules[family_id].rpartition(".")[0]
+
+
 def loadable(env_ids: Iterable[str]) -> list[str]:
     """The ids whose families can be imported. A warning names each of the others."""
     found = []

@@ -4,11 +4,13 @@ from itertools import groupby
 from typing import Any
 
 from . import catalogue
+from .held_out import family_split_of
 
 _INTRODUCTION = """# Environments
 
 `assay list --markdown` writes this page from the family files. Each suite's own page says what its levels mean. Every
-label is also a filter of the suite's mix, as in `gym.make("nasa/all-v0", topic="optics")`."""
+label is also a filter of the suite's mix, as in `gym.make("nasa/all-v0", topic="optics")`. The option
+`families="held-out"` picks the families that are marked **held out**."""
 
 
 def described(env_id: str) -> dict[str, Any]:
@@ -24,6 +26,7 @@ def described(env_id: str) -> dict[str, Any]:
         "max_turns": turns.pop() if len(turns) == 1 else None,
         "options": {name: list(choices) for family in families for name, choices in family.options.items()},
         "tags": dict(families[0].tags) if alone else {},
+        "families": family_split_of(env_id) if alone else None,
         "generated": any(family.draw for family in families),
         "takes_source": any(family.load for family in families),
     }
@@ -40,7 +43,8 @@ def catalogue_page(rows: list[dict[str, Any]]) -> str:
         lines = ["| Id | Levels | Labels and options | Task |", "|---|---|---|---|"]
         for row in sorted(members, key=lambda row: (row["tags"].get("topic", ""), row["tags"].get("source_task", ""))):
             options = [*row["options"], *["source"] * row["takes_source"]] if suite != "assay" else ["envs"]
-            labels = ", ".join([*row["tags"].values(), *(f"`{name}=`" for name in options)])
+            held_out = ["**held out**"] if row["families"] == "held-out" else []
+            labels = ", ".join([*held_out, *row["tags"].values(), *(f"`{name}=`" for name in options)])
             summary = row["summary"].replace("|", "\\|")
             lines.append(f"| `{row['id']}` | {level_range(row['levels'])} | {labels} | {summary} |")
         sections.append(f"## {suite}\n\n" + "\n".join(lines))

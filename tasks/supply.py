@@ -16,6 +16,7 @@ from .building import CACHE, Built, all_options, generate, load
 from .draws import Draws
 from .family import SPLITS, Entry, Setup
 from .hashing import digest_of
+from .held_out import FAMILY_SPLITS, family_split_of
 from .requirements import require_choice, require_extra, require_system_library
 from .task_id import TaskId
 from .tier import on_tier
@@ -52,10 +53,13 @@ class Supply:
         sandbox: Tier = "auto",
     ) -> None:
         self.env_id, self.level, self.salt = env_id, level, salt or ""
-        self.split = split if split is not None else "train" if source is None else "all"
+        self._options = dict(options or {})
+        family_split = self._options.pop("families", "all")
+        require_choice("families", family_split, FAMILY_SPLITS)
+        usual_split = "all" if source is not None else "test" if family_split == "held-out" else "train"
+        self.split = usual_split if split is None else split
         self.source = None if source is None else Path(source).expanduser().resolve()
         self._max_turns, self._tools, self._tier = max_turns, tools, sandbox
-        self._options = dict(options or {})
         require_choice("split", self.split, (*SPLITS, "all"))
         if not isinstance(self.salt, str):
             raise ValueError(f"salt must be a string, not {type(salt).__name__}")
@@ -66,6 +70,8 @@ class Supply:
 
         weights = self._options.pop("envs", dict.fromkeys(DEFAULT_MIX, 1)) if env_id == catalogue.MIX_ID else None
         self._offered = self._expand(weights) if env_id == catalogue.MIX_ID else [self._group(env_id, 1)]
+        if family_split != "all":
+            self._offered = self._only(family_split)
         self.families = {member for group in self._offered for member in group.families}
         self._check_option_names()
         self._by_level: dict[int, list[_Group]] = {}
@@ -154,6 +160,16 @@ class Supply:
         if not catalogue.is_family(pattern) and self.split != "all":
             families = [member for member in families if self.split in catalogue.family(member).mixed_in]
         return _Group(weight, tuple(families))
+
+    def _only(self, family_split: str) -> list[_Group]:
+        """The groups with the families of that side alone. A group that has none is left out."""
+        groups = [
+            _Group(group.weight, tuple(member for member in group.families if family_split_of(member) == family_split))
+            for group in self._offered
+        ]
+        if not any(group.families for group in groups):
+            raise ValueError(f"{self.env_id} has no {family_split} family; `assay list --json` shows each one's side")
+        return [group for group in groups if group.families]
 
     def _check_option_names(self) -> None:
         families = [catalogue.family(member) for member in self.families]

@@ -12,6 +12,7 @@ from typing import Any
 
 from ..sandbox import Limits
 from ..tasks.hashing import digest_of
+from ..tasks.held_out import family_split_of
 from ..tasks.task_id import TaskId
 from . import store
 from .estimates import cluster_interval, pass_at
@@ -94,7 +95,7 @@ def report(
     salt: str | None = None,
     source: store.PathLike | None = None,
 ) -> list[Scores]:
-    """`by` takes suite, family, unit, task, or a label of the tasks, such as topic or collection.
+    """`by` takes suite, family, families (held in or held out), unit, task, or a label of the tasks, such as topic.
 
     `exclude` takes task ids, names within a source, and globs of families. `proposals` grades each episode's first
     proposed program in full, which may rebuild its task from `salt` or `source`.
@@ -186,6 +187,7 @@ def _facts(episode: Trajectory, task_id: TaskId) -> dict[str, Any]:
         **episode["tags"],
         "suite": task_id.family.partition("/")[0],
         "family": task_id.family,
+        "families": family_split_of(task_id.family),
         "task": episode["task_id"],
         "unit": episode["unit"],
         "level": task_id.level,
