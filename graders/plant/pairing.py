@@ -11,8 +11,8 @@ import numpy as np
 
 from .graph import Plant
 from .problem import Link, Problem
-from .reference import Reference
 from .search import best_images
+from .wanted import Reference
 
 
 def pair(reference: Reference, plant: Plant) -> dict[str, str]:

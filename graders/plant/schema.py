@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from .graph import MAX_COMPONENTS, MAX_CONNECTIONS, SCORABLE, Connection
-from .reference import KINDS, Measure, Part, Reference
+from .wanted import KINDS, Measure, Part, Reference
 
 Word = TypeVar("Word")
 #: A keyword, which may be typed in any letter case.

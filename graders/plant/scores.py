@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ..verdict import Outcome, Verdict
 from .graph import Connection, Malformed, Plant, TooLarge, read_plant
-from .reference import Reference
+from .wanted import Reference
 
 CHECKS = ("completeness", "measures", "no_inventions")
 _FOREIGN_KIND_CAP = 0.5

@@ -1,5 +1,5 @@
 """Biogas plants, built in code from descriptions, sketches and PDFs, after the PyADM1ODE benchmark."""
 
-from ._batch import export_dataset, score_candidates, validate_dataset
+from ._benchmark.batch import export_dataset, score_candidates, validate_dataset
 
 __all__ = ["export_dataset", "score_candidates", "validate_dataset"]

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ..family import Entry, Family, Options, Setup
 from ..task import Task
-from ._case import Case, draw_case, scored_plant
 from ._datapoint import UNDERSPECIFIED, DataPoint
 from ._generated import own_mistakes, point_for
+from ._plants.case import Case, draw_case, scored_plant
 from ._task import task_for
 
 OPTIONS = {"language": ("en", "de"), "style": ("prose", "terse"), "modality": ("text", "image", "hybrid", "pdf")}
@@ -42,7 +42,10 @@ def _unsolvable(regime: str, setup: Setup) -> str | None:
 
 
 def _load(regime: str, source: Path) -> Mapping[str, Entry]:
-    from ._folder import fingerprint, read_source  # pydantic is slow to import, and generated tasks do without it
+    from ._benchmark.folder import (  # pydantic is slow to import, and generated tasks do without it
+        fingerprint,
+        read_source,
+    )
 
     points = [point for point in read_source(source, whole=False) if point.regime == regime]
     return {point.id: Entry(point.split, fingerprint(point), partial(_imported, point)) for point in points}

@@ -8,13 +8,13 @@ from ..family import Options
 from ..hashing import digest_of, split_of
 from ..mistakes import Mistake, mistake
 from ..task import Attachment
-from ._case import Case, scored_plant
 from ._datapoint import SPECIFIED, UNDERSPECIFIED, DataPoint, FactValue
-from ._design import Datum, Design, derived_values, reference_for
-from ._mistakes import with_connections, with_tank
+from ._plants.case import Case, scored_plant
+from ._plants.design import Datum, Design, derived_values, reference_for
 from ._routes import route_facts
-from ._telling import correction_remark, feed_fields, other_equipment, prose, terse, unknown_routes
-from ._voice import Voice
+from ._solving.mistakes import with_connections, with_tank
+from ._telling.voice import Voice
+from ._telling.words import correction_remark, feed_fields, other_equipment, prose, terse, unknown_routes
 
 #: In a hybrid, these are in the sketch, and the other values in the text.
 _SIZES = ("V_liq", "diameter", "radius", "circumference", "length", "width", "height", "P_el_nom", "capacity_m3h")
@@ -48,8 +48,8 @@ def _input(case: Case, voice: Voice, style: str, modality: str) -> tuple[str, tu
     if modality == "text":
         return whole, ()
 
-    from ._documents import as_pdf, as_png  # brings in matplotlib
-    from ._sketch import sketch_of
+    from ._telling.documents import as_pdf, as_png  # brings in matplotlib
+    from ._telling.sketch import sketch_of
 
     notes = unknown_routes(case, voice)
     if modality == "image":

@@ -11,13 +11,13 @@ from ...graders import Verdict
 from ...graders.plant import Plant, Reference
 from ..mistakes import Mistake
 from ..task import Attempt, Private, ProgramSpec, Public, Task
+from ._benchmark.export import reference_as_json
 from ._datapoint import UNDERSPECIFIED, DataPoint
-from ._export import reference_as_json
-from ._mistakes import COMMON_MISTAKES, guesses_defaults
-from ._oracle import ASK, Oracle
-from ._programs import program_for
+from ._grading.running import BUILDER, grade_program
+from ._operator.oracle import ASK, Oracle
 from ._prompt import prompt_for
-from ._running import BUILDER, grade_program
+from ._solving.mistakes import COMMON_MISTAKES, guesses_defaults
+from ._solving.programs import program_for
 
 _PROGRAM = ProgramSpec("a program that builds the plant with `BiogasPlant(...)`", r"\bBiogasPlant(?: ?\(| as )")
 
@@ -60,6 +60,6 @@ def task_for(point: DataPoint, own_mistakes: Callable[[], Iterable[tuple[Mistake
 
 
 def _render(reference: Reference, verdict: Verdict | None) -> NDArray[np.uint8]:
-    from ._render import render  # brings in matplotlib
+    from ._grading.render import render  # brings in matplotlib
 
     return render(reference, verdict)

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from assaygym.graders import Integer, ListOf, Number, OneOf, Rational, Record, Text, grade_answer
 from assaygym.graders.choice import grade_choice
 from assaygym.graders.plant.graph import SCORABLE
-from assaygym.tasks.biogas._oracle import Oracle
-from assaygym.tasks.biogas._running import grade_serialised
+from assaygym.tasks.biogas._grading.running import grade_serialised
+from assaygym.tasks.biogas._operator.oracle import Oracle
 from assaygym.tasks.supply import Supply
 
 #: Stands for JSON text that `json.dumps` cannot write.

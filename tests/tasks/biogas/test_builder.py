@@ -4,7 +4,7 @@ import gymnasium as gym
 import pytest
 
 from assaygym import sandbox
-from assaygym.tasks.biogas._running import BUILDER
+from assaygym.tasks.biogas._grading.running import BUILDER
 
 START = """
 from pyadm1 import BiogasPlant, Feedstock

@@ -9,7 +9,7 @@ import gymnasium as gym
 import pytest
 
 from assaygym.graders.plant import Component, Connection, Plant, compare
-from assaygym.tasks.biogas import _documents
+from assaygym.tasks.biogas._telling import documents
 from assaygym.tasks.task import Attachment
 
 FAMILIES = ["biogas/specified-v0", "biogas/underspecified-v0"]
@@ -36,8 +36,8 @@ def test_a_reader_of_the_input_who_asks_for_what_it_lacks_builds_the_plant(
         drawn.update(sketch=sketch, text=text)
         return Attachment("sketch.png", "image/png", b"")
 
-    monkeypatch.setattr(_documents, "as_png", keep)
-    monkeypatch.setattr(_documents, "as_pdf", lambda title, text, sketch: keep(sketch, text))
+    monkeypatch.setattr(documents, "as_png", keep)
+    monkeypatch.setattr(documents, "as_pdf", lambda title, text, sketch: keep(sketch, text))
     options = {"language": language, "style": style, "modality": modality}
     for env_id, level in itertools.product(FAMILIES, (1, 2, 3)):
         for env in tasks(env_id, range(count), level=level, salt=f"read {options} {count}", **options):

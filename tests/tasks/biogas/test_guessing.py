@@ -5,7 +5,7 @@ from statistics import fmean
 
 import pytest
 
-from assaygym.tasks.biogas._running import grade_serialised
+from assaygym.tasks.biogas._grading.running import grade_serialised
 from assaygym.tasks.supply import Supply
 
 

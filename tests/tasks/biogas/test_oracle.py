@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from assaygym.graders.plant import Part, Reference
 from assaygym.tasks.biogas._datapoint import DataPoint
-from assaygym.tasks.biogas._oracle import Oracle
+from assaygym.tasks.biogas._operator.oracle import Oracle
 
 TANK = {"V_liq": 3325, "V_gas": 870, "T_ad": 313.15, "fill_fraction": 0.9, "diameter": 28, "height": 6}
 UNITS = {

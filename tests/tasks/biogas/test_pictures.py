@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.path import Path
 from matplotlib.transforms import Bbox
 
-from assaygym.tasks.biogas import _documents
+from assaygym.tasks.biogas._telling import documents
 from assaygym.tasks.task import Attachment
 
 
@@ -17,7 +17,7 @@ from assaygym.tasks.task import Attachment
 def sketches(monkeypatch):
     def drawn(seeds, **options):
         found = []
-        monkeypatch.setattr(_documents, "as_png", lambda sketch: found.append(sketch) or Attachment("", "", b""))
+        monkeypatch.setattr(documents, "as_png", lambda sketch: found.append(sketch) or Attachment("", "", b""))
         env = gym.make("biogas/all-v0", salt=f"sketches {seeds}", **options)
         for seed in seeds:
             env.reset(seed=seed)

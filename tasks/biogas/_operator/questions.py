@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from ...graders.plant import Part
-from ._quantities import LOOSE_WORDS, QUANTITIES
+from ....graders.plant import Part
+from .quantities import LOOSE_WORDS, QUANTITIES
 
 #: Words for a class of components: a kind, or the first letter of a tank's id. The more specific come first.
 _CLASSES = {

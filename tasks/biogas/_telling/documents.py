@@ -7,9 +7,9 @@ from matplotlib import rc_context
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
-from ..figures import DRAWING, picture, png
-from ..task import Attachment
-from ._sketch import Sketch
+from ...figures import DRAWING, picture, png
+from ...task import Attachment
+from .sketch import Sketch
 
 _A4_INCHES = (8.27, 11.69)
 _LINES_PER_PAGE, _CHARACTERS_PER_LINE = 50, 84

@@ -3,10 +3,10 @@
 At level 3 the same quantities are told in other units, or by way of others from which they follow.
 """
 
-from ..draws import Draws
-from ._design import TANK_ROLES, Datum, Design, Equipment, floor_area_m2, liquid_m3
-from ._mistakes import ZERO_CELSIUS_K
-from ._topology import Topology
+from ...draws import Draws
+from .._solving.mistakes import ZERO_CELSIUS_K
+from .design import TANK_ROLES, Datum, Design, Equipment, floor_area_m2, liquid_m3
+from .topology import Topology
 
 _SEPARATION_PERCENT = {
     "screw_press": (42, 68),

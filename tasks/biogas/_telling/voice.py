@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from ..draws import Draws
-from . import _english, _german
-from ._design import Datum
+from ...draws import Draws
+from .._plants.design import Datum
+from . import english, german
 
 #: A told unit's factor and offset from the builder's.
 _CONVERSIONS = {
@@ -40,7 +40,7 @@ class Voice:
 
     def __init__(self, language: str, wording: int) -> None:
         self.is_german = language == "de"
-        self._book = _german if self.is_german else _english
+        self._book = german if self.is_german else english
         self._wording = wording
         self._unused: dict[str, list[str]] = {}
         self.rng = Draws("wording", wording)

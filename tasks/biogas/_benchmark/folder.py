@@ -11,13 +11,13 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from ...graders.plant import Reference, read_reference
-from ...graders.plant.schema import Keyword, Strict, validated
-from ..hashing import digest_of, split_of
-from ..task import Attachment
-from ._contradictions import reconciled
-from ._datapoint import GENERATOR, SPLIT_NAMES, UNDERSPECIFIED, DataPoint, FactValue
-from ._routes import route_facts
+from ....graders.plant import Reference, read_reference
+from ....graders.plant.schema import Keyword, Strict, validated
+from ...hashing import digest_of, split_of
+from ...task import Attachment
+from .._datapoint import GENERATOR, SPLIT_NAMES, UNDERSPECIFIED, DataPoint, FactValue
+from .._routes import route_facts
+from .contradictions import reconciled
 
 MAX_FILE_BYTES = 20 << 20
 

@@ -5,15 +5,15 @@ import warnings
 from pathlib import Path
 from typing import Any, cast
 
-from ...graders import Verdict
-from ...graders.plant.scores import CHECKS, no_plant
-from ...graders.runner import Runner
-from ...sandbox import Limits, Tier
-from ..supply import Supply
-from ._datapoint import DataPoint
-from ._export import write_points
-from ._running import grade_program, grade_serialised
-from ._task import PlantTask
+from ....graders import Verdict
+from ....graders.plant.scores import CHECKS, no_plant
+from ....graders.runner import Runner
+from ....sandbox import Limits, Tier
+from ...supply import Supply
+from .._datapoint import DataPoint
+from .._grading.running import grade_program, grade_serialised
+from .._task import PlantTask
+from .export import write_points
 
 Location = str | os.PathLike[str]
 
@@ -47,7 +47,7 @@ def export_dataset(
 
 def validate_dataset(source: Location) -> tuple[list[str], list[str]]:
     """The ids of the sound data points, and for each of the others a message that names its file and field."""
-    from ._folder import check_source  # pydantic is slow to import, and generated tasks do without it
+    from .folder import check_source  # pydantic is slow to import, and generated tasks do without it
 
     points, problems = check_source(Path(source))
     return [point.id for point in points], problems
@@ -61,7 +61,7 @@ def score_candidates(
     `candidates` is a folder of programs, `<id>.py`, or of plants in their serialised form, `<id>.json`. A data point
     that has neither is "missing", and scores 0. For a source of one data point, it may be one file of any name.
     """
-    from ._folder import read_source
+    from .folder import read_source
 
     points = read_source(Path(source))
     files = _candidate_files(Path(candidates), [point.id for point in points])

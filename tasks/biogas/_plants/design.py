@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
-from ...graders.plant import Connection, Measure, Part, Reference
-from ...graders.plant.graph import SCORABLE
+from ....graders.plant import Connection, Measure, Part, Reference
+from ....graders.plant.graph import SCORABLE
 
 TANK_ROLES = ("digester", "post_digester", "store")
 STATED_TOLERANCE, DERIVED_TOLERANCE = 0.001, 0.01

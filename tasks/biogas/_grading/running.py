@@ -5,17 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
-from ...graders import Verdict
-from ...graders.plant import Comparison, grade_plant
-from ...graders.plant.scores import no_plant
-from ...graders.runner import Runner
-from ...sandbox import Call
-from ._datapoint import UNGUESSABLE, DataPoint
+from ....graders import Verdict
+from ....graders.plant import Comparison, grade_plant
+from ....graders.plant.scores import no_plant
+from ....graders.runner import Runner
+from ....sandbox import Call
+from .._datapoint import UNGUESSABLE, DataPoint
 
 _HERE = Path(__file__).parent
-_COLLECT = (_HERE / "_collect.py").read_text(encoding="utf-8")
+_COLLECT = (_HERE / "collect.py").read_text(encoding="utf-8")
 BUILDER: Mapping[str, str] = {
-    f"pyadm1/{path.name}": path.read_text(encoding="utf-8") for path in sorted((_HERE / "_pyadm1").glob("*.py"))
+    f"pyadm1/{path.name}": path.read_text(encoding="utf-8") for path in sorted((_HERE.parent / "_pyadm1").glob("*.py"))
 }
 
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ...graders.plant import Connection
-from ..draws import Draws, require
-from ._datapoint import UNGUESSABLE
-from ._design import Datum, Design, liquid_m3, reference_for
-from ._mistakes import BUILDER_DEFAULTS
-from ._sizing import size
-from ._topology import draw_topology
+from ....graders.plant import Connection
+from ...draws import Draws, require
+from .._datapoint import UNGUESSABLE
+from .._solving.mistakes import BUILDER_DEFAULTS
+from .design import Datum, Design, liquid_m3, reference_for
+from .sizing import size
+from .topology import draw_topology
 
 #: Quantities whose absence shows: the builder takes them, or a volume plainly needs them.
 _HIDEABLE = (*BUILDER_DEFAULTS, "fill_fraction", "separation_efficiency")

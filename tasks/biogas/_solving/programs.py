@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...graders.plant import Component, Connection, Plant
+from ....graders.plant import Component, Connection, Plant
 
 _START = """\
 plant = BiogasPlant("Biogas plant")

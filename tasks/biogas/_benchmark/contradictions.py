@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ...graders.plant import Connection, Reference
-from ._datapoint import FactValue
-from ._routes import route_facts
+from ....graders.plant import Connection, Reference
+from .._datapoint import FactValue
+from .._routes import route_facts
 
 _ARROW = re.compile(r"([\w.-]*\w)\s*(?:-+>|=>|→)\s*(?=(\w+(?:[.-]\w+)*))")
 _MEDIA = {"digestate_cascade": "liquid", "gas_routing": "gas", "heat_routing": "heat"}

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ...graders.plant import Connection
-from ._case import Case
-from ._design import TANK_ROLES, Datum, Design, Equipment
-from ._voice import Voice, capitalised
+from ....graders.plant import Connection
+from .._plants.case import Case
+from .._plants.design import TANK_ROLES, Datum, Design, Equipment
+from .voice import Voice, capitalised
 
 _UNIT_ROLES = ("chp", "upgrading", "heating")
 

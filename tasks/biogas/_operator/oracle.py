@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from ..tools import Shorthand, ToolSpec
-from ._datapoint import DataPoint, FactValue
-from ._quantities import QUANTITIES
-from ._questions import Interpreter
+from ...tools import Shorthand, ToolSpec
+from .._datapoint import DataPoint, FactValue
+from .quantities import QUANTITIES
+from .questions import Interpreter
 
 MAX_QUESTIONS = 100
 MAX_QUESTION_CHARACTERS = 400

@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from ...graders.plant import Component, Connection, Plant, Reference
-from ..mistakes import mistake
-from ._datapoint import DataPoint
+from ....graders.plant import Component, Connection, Plant, Reference
+from ...mistakes import mistake
+from .._datapoint import DataPoint
 
 #: What the configurator takes for an argument that is left out.
 BUILDER_DEFAULTS: Mapping[str, float | str] = {

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ...graders.plant import Measure, Reference
-from ...graders.plant.reference import KINDS
-from ._datapoint import GENERATOR, SPLIT_NAMES, DataPoint
-from ._programs import program_for
+from ....graders.plant import Measure, Reference
+from ....graders.plant.wanted import KINDS
+from .._datapoint import GENERATOR, SPLIT_NAMES, DataPoint
+from .._solving.programs import program_for
 
 _TYPES = {kind: name for name, kind in KINDS.items()}
 _SPLITS = {split: name for name, split in SPLIT_NAMES.items()}

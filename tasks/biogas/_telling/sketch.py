@@ -15,12 +15,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon, Rectangle
 
-from ...graders.plant import Connection
-from ._case import Case
-from ._design import TANK_ROLES, Design, Equipment
-from ._layout import grid
-from ._telling import equipment_notes, fed_digesters
-from ._voice import Voice, capitalised
+from ....graders.plant import Connection
+from .._plants.case import Case
+from .._plants.design import TANK_ROLES, Design, Equipment
+from .layout import grid
+from .voice import Voice, capitalised
+from .words import equipment_notes, fed_digesters
 
 COLOURS = {"liquid": "#1f5fa8", "gas": "#9a6a00", "heat": "#b3261e", "feed": "#666666"}
 _FONT_PX, _CHARACTER_PX, _LINE_PX = 14, 8.4, 19

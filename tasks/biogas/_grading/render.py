@@ -10,10 +10,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 from numpy.typing import NDArray
 
-from ...graders import Verdict
-from ...graders.plant import Comparison, Connection, Plant, Reference
-from ..figures import picture
-from ._layout import grid
+from ....graders import Verdict
+from ....graders.plant import Comparison, Connection, Plant, Reference
+from ...figures import picture
+from .._telling.layout import grid
 
 MARKS = {"missing": "#d62728", "wrong": "#f08c00", "invented": "#9c27b0"}
 _MEDIA = {"liquid": "#1f5fa8", "gas": "#b9ad8c", "heat": "#2e8b57"}

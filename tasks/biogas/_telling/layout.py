@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from ...graders.plant import Connection
+from ....graders.plant import Connection
 
 Cell = tuple[int, float]  # a column, and a row in steps of a half
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from ...graders.plant import Connection
-from ..draws import Draws, require
+from ....graders.plant import Connection
+from ...draws import Draws, require
 
 _PREFIXES = {
     "digester": "F",

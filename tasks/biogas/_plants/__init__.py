@@ -1,0 +1,1 @@
+"""Draws a plant: its tanks and units, their sizes, and what its description will leave out."""

@@ -1,0 +1,1 @@
+"""The programs of a task's solution and of its named mistakes."""
