@@ -48,8 +48,8 @@ def idle_mb(tier: sandbox.Tier, libraries: Libraries) -> str:
             notebook = cleanup.enter_context(contextlib.closing(Notebook(libraries, tier=tier)))
             if (result := notebook.run(CELL, NO_FILES, 30)).ending != "ok":
                 raise RuntimeError(result.output)
-            assert notebook._attempt
-            pids.append(notebook._attempt._meter.pid)
+            assert notebook._execution
+            pids.append(notebook._execution._meter.pid)
         return f"{max(map(own_mb, pids)):.1f}"
 
 

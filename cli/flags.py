@@ -71,8 +71,8 @@ def env_options(
     options["shard"] = _shard(shard) if shard else None
     options["limits"] = _numbers(limits) if limits else None
     for name, value in map(key_and_value, own or []):
-        families = map(catalogue.family, catalogue.loadable(catalogue.family_ids()))
-        if name != "envs" and not any(name in family.options or name in family.tags for family in families):
+        loaded = map(catalogue.family, catalogue.loadable(catalogue.family_ids()))
+        if name != "envs" and not any(name in family.options or name in family.tags for family in loaded):
             raise ValueError(f"no family has the option {name!r}; `assay list --json` shows each one's own")
         options[name] = _numbers(value) if name == "envs" else option_value(value)
     return {name: value for name, value in options.items() if value is not None}

@@ -8,8 +8,8 @@ import typer
 from typer import Option
 
 from ..rollouts import runner
+from ..rollouts.account import Summary
 from ..rollouts.hosted import HostedModel
-from ..rollouts.ledger import Summary
 from . import flags
 from .console import note, progress_bar, say, say_json
 

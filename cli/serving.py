@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from ..envs.registration import make
-from ..rollouts.mcp_sitting import next_sitting
+from ..rollouts.mcp_episode import next_sitting
 from ..rollouts.serve_guard import TOKEN_VARIABLE, address_of
 from ..tasks.requirements import require_extra
 from . import flags
@@ -59,9 +59,9 @@ def mcp(
     if options.setdefault("protocol", "native") != "native":
         raise ValueError("an agent acts by MCP's tool calls, so the protocol is native; leave out --protocol")
     made = make(env, **options)
-    with next_sitting(made, record, seed, policy) as sitting:
+    with next_sitting(made, record, seed, policy) as played:
         from ..rollouts.mcp import serve_stdio
 
-        serve_stdio(sitting)
+        serve_stdio(played)
     if not record and (verdict := made.episode.verdict):
         note(f"{verdict.outcome}: reward {made.episode.steps[-1].reward}")

@@ -5,23 +5,23 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.vector import VectorEnv
 
+from .curriculum_state import CurriculumState
 from .env import AssayEnv
-from .ladder import Ladder
 from .vector import AssayVectorEnv
 from .wrapping import AssayVectorWrapper, AssayWrapper
 
 
 class _HasLevels:
-    _ladder: Ladder
+    _state: CurriculumState
 
     @property
     def levels(self) -> dict[str, int]:
         """The level of each family that has been judged. `state_dict()` also holds the episodes since then."""
-        return self._ladder.levels
+        return self._state.levels
 
     @levels.setter
     def levels(self, levels: dict[str, int]) -> None:
-        self._ladder.levels = levels
+        self._state.levels = levels
 
 
 class Curriculum(_HasLevels, AssayWrapper, gym.utils.RecordConstructorArgs):
@@ -39,8 +39,8 @@ class Curriculum(_HasLevels, AssayWrapper, gym.utils.RecordConstructorArgs):
         if not isinstance(env.unwrapped, AssayEnv):
             raise TypeError("Curriculum wraps one assaygym env, or the default vector env")
         super().__init__(env)
-        self._ladder = self.inner.ladder = Ladder(window, low, high)
-        self.inner.on_end.append(self._ladder.observe)
+        self._state = self.inner.curriculum = CurriculumState(window, low, high)
+        self.inner.on_end.append(self._state.observe)
 
 
 class _VectorCurriculum(_HasLevels, AssayVectorWrapper):
@@ -48,6 +48,6 @@ class _VectorCurriculum(_HasLevels, AssayVectorWrapper):
         if not isinstance(env.unwrapped, AssayVectorEnv):
             raise TypeError('for "sync" and "async" vector envs, give make_vec Curriculum among its wrappers')
         super().__init__(env)
-        self._ladder = Ladder(window, low, high)
-        self.inner.set_attr("ladder", self._ladder)
-        self.inner.on_end.append(self._ladder.observe)
+        self._state = CurriculumState(window, low, high)
+        self.inner.set_attr("curriculum", self._state)
+        self.inner.on_end.append(self._state.observe)

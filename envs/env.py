@@ -24,8 +24,8 @@ from ..tasks.task_id import TaskId
 from ..tasks.task_list import TaskList
 from ..tasks.tools import Attachment
 from .checkpoint import moves_of, play_again
+from .curriculum_state import CurriculumState
 from .episode import Episode
-from .ladder import Ladder
 from .printing import printable as printable
 from .replies import as_action
 from .rules import Rules
@@ -118,7 +118,7 @@ class AssayEnv(gym.Env[str, Any]):
         self.observation_space = AnyText((1 << 20) + 3 * self.limits.calls_per_turn * self.limits.output_bytes)
         self.action_space = AnyReply()
         self.on_end: list[Callable[[AssayEnv], None]] = []
-        self.ladder: Ladder | None = None
+        self.curriculum: CurriculumState | None = None
         self._episode: Episode | None = None
         self._np_random = self._np_random_seed = None
 
@@ -134,18 +134,18 @@ class AssayEnv(gym.Env[str, Any]):
         return {
             "random": self.np_random.bit_generator.state,
             "episode": moves_of(self._episode) if self._episode else None,
-            "curriculum": self.ladder and self.ladder.state_dict(),
+            "curriculum": self.curriculum and self.curriculum.state_dict(),
         }
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        if state.keys() != {"random", "episode", "curriculum"} or bool(state["curriculum"]) != bool(self.ladder):
+        if state.keys() != {"random", "episode", "curriculum"} or bool(state["curriculum"]) != bool(self.curriculum):
             raise ValueError("the state must come from one env, with a Curriculum if and only if this one has one")
         self.close()
         self._episode = None
         self._resume(state["episode"])
         self.np_random.bit_generator.state = state["random"]
-        if self.ladder:
-            self.ladder.load_state_dict(state["curriculum"])
+        if self.curriculum:
+            self.curriculum.load_state_dict(state["curriculum"])
 
     def __getstate__(self) -> tuple[dict[str, Any], dict[str, Any] | None]:
         return {**vars(self), "_episode": None}, moves_of(self._episode) if self._episode else None
@@ -186,8 +186,8 @@ class AssayEnv(gym.Env[str, Any]):
             task_id = self.stream.find(options["task"], options.get("level"))
         else:
             task_id = self.stream.pick(self.next_seed() if seed is None else seed, options.get("level"))
-            if self.ladder and options.get("level") is None:
-                task_id = self.ladder.place(task_id, self.stream)
+            if self.curriculum and options.get("level") is None:
+                task_id = self.curriculum.place(task_id, self.stream)
         self._start(task_id)
         return self.episode.prompt, self.task_info()
 

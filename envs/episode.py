@@ -11,7 +11,7 @@ from ..graders import Outcome, Verdict
 from ..graders.json_objects import is_finite, last_object
 from ..graders.runner import Runner
 from ..graders.verdict import TRUNCATING, UNSCORED
-from ..sandbox import Tier
+from ..sandbox import Call, Tier
 from ..tasks.building import Built
 from ..tasks.tools import Attachment, ToolResult
 from .boundary import GuardedReferee
@@ -194,6 +194,11 @@ class Episode:
 
     def _grade(self, submission: str, runner: Runner) -> None:
         self.submission, self.verdict = submission, self._referee.grade(submission, runner)
+
+
+def program_call(rules: Rules, code: str) -> Call:
+    """A call that runs the code with the task's libraries and with the files that the task starts with."""
+    return Call(code, rules.public.libraries, rules.public.files, rules.public.modules)
 
 
 def _ends_in_a_program(action: Action, rules: Rules) -> bool:

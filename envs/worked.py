@@ -6,11 +6,12 @@ from typing import Any
 
 from ..graders.json_objects import last_object
 from ..graders.runner import Runner
-from ..sandbox import Call, Tier
+from ..sandbox import Tier
 from ..tasks.expert import Turn
 from ..tasks.hashing import digest_of
 from ..tasks.task import Attempt
 from ..tasks.tools import ToolSpec
+from .episode import program_call
 from .replies import Action, fenced, tagged_call
 from .rules import Rules
 
@@ -82,8 +83,7 @@ def _plain(name: str, arguments: Mapping[str, Any], rules: Rules) -> str | None:
 
 
 def _printed(program: str, rules: Rules, tier: Tier) -> str:
-    public = rules.public
-    result = Runner(tier=tier).run(Call(program, public.libraries, public.files, public.modules))
+    result = Runner(tier=tier).run(program_call(rules, program))
     answer = last_object(result.stdout)
     if answer is None:
         raise RuntimeError(f"a worked program printed no answer:\n{result.output}")

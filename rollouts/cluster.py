@@ -10,7 +10,7 @@ from typing import Any
 from ..envs.driver import Reply
 from ..tasks.requirements import require_extra
 from ..trajectories.format import Trajectory
-from .table import Job, LocalTable, Position, Script
+from .backend import Job, LocalBackend, Progress, WorkedEpisode
 
 #: How often one call is sent again after its actor has died.
 RETRIES = 5
@@ -19,7 +19,7 @@ PATIENCE_SECONDS = 300
 _CALLS_PER_ACTOR = 4
 
 
-class ClusterTable:
+class RayBackend:
     """An episode stays with one actor. If that dies, the episode moves to a live one, which plays its moves again.
 
     Ray restarts an actor only where a CPU is free, which may be never if its node is lost, so no call waits for that.
@@ -29,30 +29,30 @@ class ClusterTable:
         self.size = len(actors)
         self._live: list[Any] = []
         self._starting = {_readiness(actor): actor for actor in actors}
-        self._seats: dict[Job, Any] = {}
+        self._actor_of: dict[Job, Any] = {}
         self._lock = threading.Lock()
 
-    def advance(self, job: Job, moves: Sequence[Reply]) -> Position:
-        position: Position = self._call("advance", job, moves)
-        if position.finished:
-            self._leave(job)
-        return position
+    def advance(self, job: Job, replies: Sequence[Reply]) -> Progress:
+        progress: Progress = self._call("advance", job, replies)
+        if progress.finished:
+            self._forget(job)
+        return progress
 
-    def scripts(self, job: Job, policy: str) -> list[Script]:
-        scripts: list[Script] = self._call("scripts", job, policy)
-        self._leave(job)
+    def scripts(self, job: Job, policy: str) -> list[WorkedEpisode]:
+        scripts: list[WorkedEpisode] = self._call("scripts", job, policy)
+        self._forget(job)
         return scripts
 
     def play_expert(self, job: Job) -> Trajectory:
         episode: Trajectory = self._call("play_expert", job)
-        self._leave(job)
+        self._forget(job)
         return episode
 
     def _call(self, method: str, job: Job, *arguments: object) -> Any:
         import ray
 
         for _ in range(RETRIES + 1):
-            actor = self._seat(job)
+            actor = self._actor_for(job)
             try:
                 return ray.get(getattr(actor, method).remote(job, *arguments))
             except ray.exceptions.RayTaskError as error:
@@ -61,12 +61,12 @@ class ClusterTable:
                 self._lose(actor)
         raise ConnectionError(f"Ray actors died {RETRIES + 1} times in one call; run again to resume")
 
-    def _seat(self, job: Job) -> Any:
+    def _actor_for(self, job: Job) -> Any:
         with self._lock:
-            if job not in self._seats:
+            if job not in self._actor_of:
                 self._admit_started()
-                self._seats[job] = min(self._live, key=Counter(self._seats.values()).__getitem__)
-            return self._seats[job]
+                self._actor_of[job] = min(self._live, key=Counter(self._actor_of.values()).__getitem__)
+            return self._actor_of[job]
 
     def _admit_started(self) -> None:
         import ray
@@ -87,15 +87,15 @@ class ClusterTable:
             if actor in self._live:
                 self._live.remove(actor)
                 self._starting[_readiness(actor)] = actor
-                self._seats = {job: seat for job, seat in self._seats.items() if seat is not actor}
+                self._actor_of = {job: assigned for job, assigned in self._actor_of.items() if assigned is not actor}
 
-    def _leave(self, job: Job) -> None:
+    def _forget(self, job: Job) -> None:
         with self._lock:
-            self._seats.pop(job, None)
+            self._actor_of.pop(job, None)
 
 
 @contextmanager
-def cluster_table(options: Mapping[str, Any]) -> Iterator[ClusterTable]:
+def ray_backend(options: Mapping[str, Any]) -> Iterator[RayBackend]:
     """On the caller's Ray connection, or the cluster at RAY_ADDRESS, or else a new one on this machine."""
     require_extra("ray", "ray", "--ray")
     import ray
@@ -104,13 +104,13 @@ def cluster_table(options: Mapping[str, Any]) -> Iterator[ClusterTable]:
     if connects:
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
         ray.init(include_dashboard=False, log_to_driver=False, logging_level="error")
-    actor_class: Any = ray.remote(LocalTable)
+    actor_class: Any = ray.remote(LocalBackend)
     placed = actor_class.options(
         num_cpus=1, max_concurrency=_CALLS_PER_ACTOR, max_restarts=-1, scheduling_strategy="SPREAD"
     )
     actors = [placed.remote(options) for _ in range(max(1, int(ray.cluster_resources().get("CPU", 0))))]
     try:
-        yield ClusterTable(actors)
+        yield RayBackend(actors)
     finally:
         for actor in actors:
             ray.kill(actor)
@@ -121,3 +121,7 @@ def cluster_table(options: Mapping[str, Any]) -> Iterator[ClusterTable]:
 def _readiness(actor: Any) -> Any:
     """A call that returns once the actor is up, however many restarts that takes."""
     return actor.__ray_ready__.options(max_task_retries=-1).remote()
+
+
+# Earlier names, kept for programs that import them.
+ClusterTable, cluster_table = RayBackend, ray_backend

@@ -14,21 +14,21 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 from ..envs.driver import request_of
-from .mcp_sitting import Sitting
+from .mcp_episode import McpEpisode
 
 _EACH_CALL_IS_A_REPLY = "Here each tool call counts as one reply, and only the submit tool submits."
 _OVER = "The episode is over."
 
 
-def serve_stdio(sitting: Sitting) -> None:
+def serve_stdio(played: McpEpisode) -> None:
     """Serves until the agent hangs up. A call that is under way then is still played to its end."""
     with ThreadPoolExecutor(1) as thread:
-        asyncio.run(_run(_server_of(sitting, thread), sitting))
+        asyncio.run(_run(_server_of(played, thread), played))
 
 
-def _server_of(sitting: Sitting, thread: ThreadPoolExecutor) -> Server:
+def _server_of(played: McpEpisode, thread: ThreadPoolExecutor) -> Server:
     """Calls are played in `thread`, one at a time, in the order in which they came."""
-    _, schemas = request_of(sitting.env)
+    _, schemas = request_of(played.env)
     assert schemas, "the env needs the native protocol"
     functions = [schema["function"] for schema in schemas]
     tools = [types.Tool(name=f["name"], description=f["description"], input_schema=f["parameters"]) for f in functions]
@@ -39,13 +39,13 @@ def _server_of(sitting: Sitting, thread: ThreadPoolExecutor) -> Server:
     tools.insert(0, types.Tool(name=reader, description=description, input_schema={"type": "object", "properties": {}}))
 
     def answer(name: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
-        env = sitting.env
+        env = played.env
         if name == reader:
-            sitting.begin()
+            played.begin()
             return _result([env.episode.prompt, _EACH_CALL_IS_A_REPLY], env.task_info()["attachments"])
         if env.episode.verdict:
             return _result([_OVER], [], is_error=True)
-        text, _, terminated, truncated, info = sitting.call(name, arguments)
+        text, _, terminated, truncated, info = played.call(name, arguments)
         texts = [text or "(no output)"]
         if terminated or truncated:
             texts.append(_OVER)
@@ -66,9 +66,9 @@ def _server_of(sitting: Sitting, thread: ThreadPoolExecutor) -> Server:
     )
 
 
-async def _run(server: Server, sitting: Sitting) -> None:
+async def _run(server: Server, played: McpEpisode) -> None:
     def stop(number: int) -> None:
-        sitting.leave()
+        played.leave()
         os._exit(128 + number)  # an ordinary exit would wait for the thread that reads standard input
 
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):

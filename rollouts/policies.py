@@ -7,8 +7,8 @@ from typing import Any, Protocol, cast
 
 from ..envs.driver import Reply as Reply
 from ..trajectories.format import Provenance, Trajectory
+from .backend import Backend, Job
 from .hosted import HostedModel
-from .table import Job, Table
 
 #: Called as `policy(messages)`, or `policy(messages, tools=schemas)` under the native protocol, from several threads.
 #: It returns an action or a `Reply`, or an awaitable of one.
@@ -20,12 +20,12 @@ class Player(Protocol):
     def settings(self) -> Mapping[str, Any]:
         """The provenance that all its episodes share."""
 
-    def play(self, table: Table, job: Job, done: Container[str]) -> Iterator[Trajectory]:
+    def play(self, backend: Backend, job: Job, done: Container[str]) -> Iterator[Trajectory]:
         """A job's episodes, less the named mistakes in `done`."""
 
 
 @dataclass(frozen=True)
-class Authored:
+class WorkedPlayer:
     """The solution ("reference"), or every named mistake ("mistakes")."""
 
     policy: str
@@ -34,12 +34,12 @@ class Authored:
     def settings(self) -> Mapping[str, Any]:
         return {"policy": self.policy, "authored": True}
 
-    def play(self, table: Table, job: Job, done: Container[str]) -> Iterator[Trajectory]:
-        for actions, labels in table.scripts(job, self.policy):
+    def play(self, backend: Backend, job: Job, done: Container[str]) -> Iterator[Trajectory]:
+        for actions, labels in backend.scripts(job, self.policy):
             if labels.get("mistake") not in done:
                 # The last move is reached only if the script has not ended the episode.
-                moves = [*map(Reply, actions), Reply(abort="turn_limit")]
-                yield _with(table.advance(job, moves).finished, {**self.settings, "sample": job.sample, **labels})
+                replies = [*map(Reply, actions), Reply(abort="turn_limit")]
+                yield _with(backend.advance(job, replies).finished, {**self.settings, "sample": job.sample, **labels})
 
 
 class ExpertPlayer:
@@ -49,36 +49,40 @@ class ExpertPlayer:
     def settings(self) -> Mapping[str, Any]:
         return {"policy": "expert", "authored": True}
 
-    def play(self, table: Table, job: Job, done: Container[str]) -> Iterator[Trajectory]:
-        yield _with(table.play_expert(job), {**self.settings, "sample": job.sample})
+    def play(self, backend: Backend, job: Job, done: Container[str]) -> Iterator[Trajectory]:
+        yield _with(backend.play_expert(job), {**self.settings, "sample": job.sample})
 
 
 @dataclass(frozen=True)
-class Conversing:
+class PolicyPlayer:
     policy: Policy
     settings: Mapping[str, Any]
     finish: Callable[[Any], Any] = lambda returned: returned  # waits for an async policy
 
-    def play(self, table: Table, job: Job, done: Container[str]) -> Iterator[Trajectory]:
+    def play(self, backend: Backend, job: Job, done: Container[str]) -> Iterator[Trajectory]:
         system = [{"role": "system", "content": text} for text in [self.settings.get("system_prompt")] if text]
         policy = self.policy.for_sample(job.sample) if isinstance(self.policy, HostedModel) else self.policy
-        moves: list[Reply] = []
+        replies: list[Reply] = []
         usage: Counter[str] = Counter()
         provenance = {**self.settings, "sample": job.sample}
-        while (position := table.advance(job, moves)).finished is None:
-            tools = {} if position.tools is None else {"tools": position.tools}
-            returned = self.finish(policy([*system, *position.messages], **tools))
+        while (progress := backend.advance(job, replies)).finished is None:
+            tools = {} if progress.tools is None else {"tools": progress.tools}
+            returned = self.finish(policy([*system, *progress.messages], **tools))
             reply = returned if isinstance(returned, Reply) else Reply(returned)
-            moves.append(reply)
+            replies.append(reply)
             usage.update(cast(Mapping[str, int], reply.usage))
             provenance |= {"error": reply.error} if reply.error else {}
-        for step, reply in zip(position.finished["steps"], moves, strict=False):
+        for step, reply in zip(progress.finished["steps"], replies, strict=False):
             if reply.logprobs is not None:
                 step["logprobs"] = reply.logprobs
-        yield _with(position.finished, provenance | ({"usage": dict(usage)} if usage else {}))
+        yield _with(progress.finished, provenance | ({"usage": dict(usage)} if usage else {}))
 
 
 def _with(episode: Trajectory | None, provenance: Mapping[str, Any]) -> Trajectory:
     assert episode
     episode["provenance"].update(cast(Provenance, provenance))
     return episode
+
+
+# Earlier names, kept for programs that import them.
+Authored, Conversing = WorkedPlayer, PolicyPlayer

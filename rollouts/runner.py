@@ -18,12 +18,12 @@ from ..tasks.requirements import require_choice
 from ..tasks.task_list import read_task_list
 from ..trajectories import store
 from ..trajectories.format import Trajectory
+from .account import RunAccount, Summary
 from .awaiting import Awaiter, is_async
-from .cluster import cluster_table
+from .backend import Backend, Job, LocalBackend
+from .cluster import ray_backend
 from .hosted import HostedModel
-from .ledger import Ledger, Summary
-from .policies import Authored, Conversing, ExpertPlayer, Player, Policy
-from .table import Job, LocalTable, Table
+from .policies import ExpertPlayer, Player, Policy, PolicyPlayer, WorkedPlayer
 
 #: How many episodes an async policy plays at once, unless `workers` says otherwise.
 ASYNC_WORKERS = 64
@@ -69,22 +69,24 @@ def run(
 
     with ExitStack() as stack:
         path = stack.enter_context(store.reserved(out))
-        table: Table = LocalTable(options, envs)
+        backend: Backend = LocalBackend(options, envs)
         width = sandbox.concurrency()
-        if isinstance(player, Conversing):
+        if isinstance(player, PolicyPlayer):
             player = replace(player, finish=stack.enter_context(Awaiter(loop)))
             width = ASYNC_WORKERS if is_async(player.policy) else width
         if ray:
             source = envs[0].supply.source
-            table = cluster = stack.enter_context(cluster_table(options | ({"source": source} if source else {})))
+            backend = cluster = stack.enter_context(ray_backend(options | ({"source": source} if source else {})))
             width = max(width, cluster.size)
         if force and path.exists():
             path.write_bytes(b"")
-        ledger = Ledger(store.prepare(path), max_cost, on_episode)
-        stack.callback(ledger.close)
-        ledger.resume(envs, player.settings, retry_unscored)
-        _Crew(player, table, ledger, jobs, lambda finished: on_progress(finished, total)).work(workers or width)
-    return ledger.summary
+        account = RunAccount(store.prepare(path), max_cost, on_episode)
+        stack.callback(account.close)
+        account.resume(envs, player.settings, retry_unscored)
+        _WorkerThreads(player, backend, account, jobs, lambda finished: on_progress(finished, total)).work(
+            workers or width
+        )
+    return account.summary
 
 
 async def run_async(
@@ -126,22 +128,27 @@ def _player(policy: str | Policy, name: str | None, system_prompt: str | None, m
         require_choice("policy", policy, ("reference", "expert", "mistakes"))
         if system_prompt or max_cost is not None:
             raise ValueError(f"the {policy} policy takes no system prompt and no spending ceiling")
-        return ExpertPlayer() if policy == "expert" else Authored(policy)
+        return ExpertPlayer() if policy == "expert" else WorkedPlayer(policy)
     settings: dict[str, Any] = {"policy": name or getattr(policy, "__name__", type(policy).__name__)}
     if isinstance(policy, HostedModel):
         settings = {"policy": name or policy.model, "sampling": policy.sampling}
         if max_cost is not None and not policy.prices:
             raise ValueError("a spending ceiling needs the model's prices")
-    return Conversing(policy, settings | ({"system_prompt": system_prompt} if system_prompt else {}))
+    return PolicyPlayer(policy, settings | ({"system_prompt": system_prompt} if system_prompt else {}))
 
 
-class _Crew:
+class _WorkerThreads:
     """Threads that take jobs in turn. They are daemons, so that Ctrl-C waits for no model's reply."""
 
     def __init__(
-        self, player: Player, table: Table, ledger: Ledger, jobs: Iterator[Job], on_progress: Callable[[int], object]
+        self,
+        player: Player,
+        backend: Backend,
+        account: RunAccount,
+        jobs: Iterator[Job],
+        on_progress: Callable[[int], object],
     ) -> None:
-        self._player, self._table, self._ledger, self._jobs = player, table, ledger, jobs
+        self._player, self._backend, self._account, self._jobs = player, backend, account, jobs
         self._on_progress, self._finished = on_progress, 0
         self._lock = threading.Lock()
         self._failures: list[BaseException] = []
@@ -154,7 +161,7 @@ class _Crew:
             for thread in threads:
                 thread.join()
         except BaseException:
-            self._ledger.stop("it was interrupted")
+            self._account.stop("it was interrupted")
             raise
         if not threads:
             self._take_jobs()
@@ -164,7 +171,7 @@ class _Crew:
     def _take_jobs(self) -> None:
         try:
             while job := self._next_job():
-                done = self._ledger.done(job)
+                done = self._account.done(job)
                 if "" not in done and not self._play(job, done):
                     return
                 with self._lock:
@@ -172,18 +179,18 @@ class _Crew:
                     self._on_progress(self._finished)
         except BaseException as failure:
             self._failures.append(failure)
-            self._ledger.stop("it failed")
+            self._account.stop("it failed")
 
     def _next_job(self) -> Job | None:
         with self._lock:
             return next(self._jobs, None)
 
     def _play(self, job: Job, done: set[str]) -> bool:
-        if not self._ledger.admit():
+        if not self._account.admit():
             return False
         try:
-            for episode in self._player.play(self._table, job, done):
-                self._ledger.record(episode)
+            for episode in self._player.play(self._backend, job, done):
+                self._account.record(episode)
         finally:
-            self._ledger.release()
+            self._account.release()
         return True

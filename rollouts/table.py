@@ -1,90 +1,10 @@
-"""Where a run's episodes are played. Policies stay in the caller's process; a table may be on another machine."""
+"""Earlier names of what `backend.py` defines, kept for programs that import them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from ..envs.driver import Reply as Move
+from .backend import Backend as Table
+from .backend import Job
+from .backend import LocalBackend as LocalTable
+from .backend import Progress as Position
+from .backend import WorkedEpisode as Script
 
-from ..envs.driver import Reply, play_expert, request_of, take_turn
-from ..envs.env import AssayEnv
-from ..envs.registration import make
-from ..graders.verdict import UNSCORED
-from ..trajectories.format import Message, Trajectory
-from ..trajectories.record import trajectory_of
-
-
-@dataclass(frozen=True)
-class Job:
-    env_id: str
-    task_id: str
-    sample: int
-
-
-#: An action or, with `abort`, the outcome that ends the episode from outside.
-Move = Reply
-
-
-@dataclass(frozen=True)
-class Position:
-    """What the policy sees next, or the finished episode. `tools` are there under the native protocol only."""
-
-    messages: Sequence[Message] = ()
-    tools: list[dict[str, Any]] | None = None
-    finished: Trajectory | None = None
-
-
-#: A worked episode's actions, and its provenance.
-Script = tuple[list[str], dict[str, Any]]
-
-
-class Table(Protocol):
-    def advance(self, job: Job, moves: Sequence[Move]) -> Position:
-        """The position after all of an episode's moves so far. A table that has lost the episode plays them again."""
-
-    def scripts(self, job: Job, policy: str) -> list[Script]:
-        """The task's solution, or each of its mistakes."""
-
-    def play_expert(self, job: Job) -> Trajectory:
-        """A whole episode of the family's expert."""
-
-
-class LocalTable:
-    def __init__(self, options: Mapping[str, Any], envs: Sequence[AssayEnv] = ()) -> None:
-        self._options = options
-        self._templates = {env.env_id: env for env in envs}
-        self._open: dict[Job, AssayEnv] = {}
-
-    def advance(self, job: Job, moves: Sequence[Move]) -> Position:
-        env = self._open.pop(job, None) or self._started(job)
-        for move in moves[len(env.episode.steps) :]:
-            take_turn(env, move)
-        if env.episode.verdict:
-            return Position(finished=_finished(env))
-        self._open[job] = env
-        return Position(*request_of(env))
-
-    def play_expert(self, job: Job) -> Trajectory:
-        env = self._started(job)
-        play_expert(env)
-        return _finished(env)
-
-    def scripts(self, job: Job, policy: str) -> list[Script]:
-        env = self._started(job)
-        if policy == "reference":
-            return [(env.solution(), {})]
-        attempts = env.task.private.mistakes()
-        return [
-            (actions, {"mistake": name, "explanation": attempts[name].explanation})
-            for name, actions in env.mistakes().items()
-        ]
-
-    def _started(self, job: Job) -> AssayEnv:
-        if job.env_id not in self._templates:
-            self._templates[job.env_id] = make(job.env_id, **self._options)
-        env = self._templates[job.env_id].sibling()
-        env.reset(options={"task": job.task_id})
-        return env
-
-
-def _finished(env: AssayEnv) -> Trajectory:
-    verdict = env.episode.verdict
-    return trajectory_of(env, {"error": verdict.feedback} if verdict and verdict.outcome in UNSCORED else {})
+__all__ = ["Job", "LocalTable", "Move", "Position", "Script", "Table"]

@@ -4,7 +4,7 @@ import functools
 import marshal
 
 from .call import Call
-from .inside.protocol import Program
+from .inside.protocol import RunRequest
 
 # Together these bound the cache.
 _LONGEST_SOURCE = 128 << 10
@@ -23,9 +23,9 @@ def _compiled(source: str, path: str) -> bytes | str:
     return _cached(source, path) if 0 < len(source) <= _LONGEST_SOURCE else source
 
 
-def program_of(call: Call) -> Program:
+def request_for(call: Call) -> RunRequest:
     """The program's own code stays source: not even the parser may meet it outside the sandbox."""
-    return Program(
+    return RunRequest(
         code=str.__str__(call.code),  # marshal refuses subclasses, such as numpy's
         echo=bool(call.echo),
         modules={path: _compiled(source, path) for path, source in call.modules.items()},
@@ -34,3 +34,7 @@ def program_of(call: Call) -> Program:
         cell=0,
         goes_home=False,
     )
+
+
+# An earlier name, kept for programs that import it.
+program_of = request_for

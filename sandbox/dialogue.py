@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Generic, TypeVar
 
 from . import pool
-from .attempt import Attempt
-from .bytecode import program_of
+from .bytecode import request_for
 from .call import Call, Limits, Result, Tier
+from .execution import Execution
 from .process import ZygoteLost
 
 T = TypeVar("T")
@@ -29,14 +29,14 @@ class _Dialogue(Generic[T]):
 
     def hold(self) -> Result:
         """One try, from the start."""
-        program = program_of(self._call)
+        program = request_for(self._call)
         program["data"] = None
         self._fault: Exception | None = None
-        with pool.current().started(self._call, self._limits, self._tier) as attempt:
-            self._is_over = attempt.ask(program) is None
+        with pool.current().started(self._call, self._limits, self._tier) as execution:
+            self._is_over = execution.ask(program) is None
             try:
                 if not self._is_over:
-                    self.value = self._talk(lambda data: self._exchange(attempt, data))
+                    self.value = self._talk(lambda data: self._exchange(execution, data))
             except _Over:
                 pass
             except Exception as error:
@@ -45,11 +45,11 @@ class _Dialogue(Generic[T]):
                 self._is_over = True
             if self._fault:
                 raise self._fault
-            return replace(attempt.finish(collects=True), collected=None)
+            return replace(execution.finish(collects=True), collected=None)
 
-    def _exchange(self, attempt: Attempt, data: bytes) -> bytes:
+    def _exchange(self, execution: Execution, data: bytes) -> bytes:
         try:
-            if not self._is_over and (reply := attempt.ask(bytes(data))) is not None:
+            if not self._is_over and (reply := execution.ask(bytes(data))) is not None:
                 return reply
         except (ZygoteLost, OSError) as fault:
             self._fault = fault

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from . import pool
-from .attempt import Attempt
-from .bytecode import program_of
+from .bytecode import request_for
 from .call import NO_FILES, Call, Files, Libraries, Limits, Result, SandboxError, Tier
 from .delivery import deliver
+from .execution import Execution
 from .pictures import checked_pictures
 
 _GONE = "its variables, its imports and the files that it wrote are gone, but the task's files remain."
@@ -43,7 +43,7 @@ class Notebook:
         self._tier = tier
         self._count = 0
         self._history: list[tuple[_Cell, str]] = []  # the cells that made the present state, and how each ended
-        self._attempt: Attempt | None = None
+        self._execution: Execution | None = None
         self._files = NO_FILES  # those that the process has
 
     def run(self, code: str, files: Files, seconds: float) -> Result:
@@ -60,7 +60,7 @@ class Notebook:
         result = pool.current().judge(lambda: self._try(cell, tier), self._call.libraries, tier)
         self._count += 1
         output = f"{_ENDED_IDLE}\n{result.output}" if self._was_lost else result.output
-        if self._attempt:
+        if self._execution:
             self._history.append((cell, result.ending))
         else:
             self._history.clear()
@@ -73,16 +73,16 @@ class Notebook:
         self._history.clear()
 
     def _drop(self) -> None:
-        if self._attempt:
-            self._attempt = None
+        if self._execution:
+            self._execution = None
             self._free()
 
     def _try(self, cell: _Cell, tier: str) -> Result:
-        if self._attempt and self._attempt.is_inherited():
+        if self._execution and self._execution.is_inherited():
             self._drop()
         try:
             with pool.current().slot(self._call.libraries, tier):
-                if not self._attempt and not self._rebuild(tier):
+                if not self._execution and not self._rebuild(tier):
                     # A program must not escape the blame for a crash by being unrepeatable.
                     if self._crash:
                         self._drop()
@@ -105,34 +105,34 @@ class Notebook:
         """Runs the earlier cells again, free of charge, and with room for a busier machine."""
         for cell, ending in self._history:
             result = self._play(replace(cell, seconds=2 * cell.seconds + 1), tier)
-            if not (result and self._attempt and result.ending == ending):
+            if not (result and self._execution and result.ending == ending):
                 return False
         return True
 
     def _play(self, cell: _Cell, tier: str) -> Result | None:
         """None if the process turns out to have been lost, though not with its zygote."""
         call, has_new_files = replace(self._call, code=cell.code, files=cell.files), False
-        if self._attempt:
+        if self._execution:
             call = replace(call, modules={})
-            if not self._attempt.resume(cell.seconds):
+            if not self._execution.resume(cell.seconds):
                 return None
             try:
-                has_new_files = deliver(self._attempt.working_directory, self._files, cell.files)
+                has_new_files = deliver(self._execution.working_directory, self._files, cell.files)
             except OSError as error:
                 if error.errno not in _OBSTRUCTED:
                     raise
-                self._attempt.check_the_host()
+                self._execution.check_the_host()
                 return None
         else:
             limits = replace(self._limits, seconds=float(cell.seconds))
-            self._attempt = pool.current().start(call, limits, tier, lasting=True)
-            self._free = weakref.finalize(self, self._attempt.close)
+            self._execution = pool.current().start(call, limits, tier, lasting=True)
+            self._free = weakref.finalize(self, self._execution.close)
             self._free.atexit = False
         self._files = cell.files
-        program = program_of(call)
+        program = request_for(call)
         program["cell"], program["goes_home"] = cell.number, has_new_files
-        self._attempt.ask(program)
-        result, pictures = self._attempt.pause()
+        self._execution.ask(program)
+        result, pictures = self._execution.pause()
         if pictures is None:
             self._drop()
             return result

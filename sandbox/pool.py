@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import get_args
 
 from . import preflight
-from .attempt import Attempt
-from .bytecode import program_of
+from .bytecode import request_for
 from .call import Call, Libraries, Limits, Result, SandboxError, Tier
+from .execution import Execution
 from .process import ZygoteLost
 from .slots import Slots
 from .staging import Staging
@@ -41,10 +41,10 @@ def concurrency() -> int:
     return max(cores, 2)
 
 
-def _outlast_losses(attempt: Callable[[], Result]) -> Result:
+def _outlast_losses(execute: Callable[[], Result]) -> Result:
     for _ in range(_MOST_LOSSES):
         with contextlib.suppress(ZygoteLost):
-            return attempt()
+            return execute()
     raise SandboxError(
         "The sandbox could not run the call: something keeps killing its zygote, such as a lack of memory"
     )
@@ -97,42 +97,42 @@ class Pool:
         site = self._current_site(check=True)
         try:
             with preflight.probe(site.workspace) as call:
-                preflight.judge(_outlast_losses(lambda: self.attempt(call, preflight.LIMITS, tier)))
+                preflight.judge(_outlast_losses(lambda: self.execute(call, preflight.LIMITS, tier)))
         except (Fault, OSError):
             if zygote := site.zygotes.pop((tier, "numpy"), None):
                 zygote.close()
             raise
 
-    def judge(self, attempt: Callable[[], Result], libraries: Libraries, tier: str) -> Result:
+    def judge(self, execute: Callable[[], Result], libraries: Libraries, tier: str) -> Result:
         """A crash is the program's only if it repeats, with a known-good call passing in between."""
-        result = self._outlast_faults(attempt)
+        result = self._outlast_faults(execute)
         if result.ending != "crash":
             return result
-        control = self._outlast_faults(lambda: self.attempt(preflight.control(libraries), preflight.LIMITS, tier))
+        control = self._outlast_faults(lambda: self.execute(preflight.control(libraries), preflight.LIMITS, tier))
         if not preflight.control_passed(control):
             raise SandboxError("The sandbox could not run the call: a program that is known to be good fails too")
-        return self._outlast_faults(attempt)
+        return self._outlast_faults(execute)
 
-    def _outlast_faults(self, attempt: Callable[[], Result]) -> Result:
+    def _outlast_faults(self, execute: Callable[[], Result]) -> Result:
         for _ in range(_MOST_FAULTS):
             try:
-                return _outlast_losses(attempt)
+                return _outlast_losses(execute)
             except (Fault, OSError) as fault:
                 reason = str(fault)
                 with contextlib.suppress(OSError):
                     self._current_site(check=True)
         raise SandboxError(f"The sandbox could not run the call: {reason}")
 
-    def attempt(self, call: Call, limits: Limits, tier: str) -> Result:
-        program = program_of(call)
-        with self.started(call, limits, tier) as attempt:
-            attempt.ask(program)
-            return attempt.finish(collects=bool(call.collect))
+    def execute(self, call: Call, limits: Limits, tier: str) -> Result:
+        request = request_for(call)
+        with self.started(call, limits, tier) as execution:
+            execution.ask(request)
+            return execution.finish(collects=bool(call.collect))
 
     @contextlib.contextmanager
-    def started(self, call: Call, limits: Limits, tier: str) -> Iterator[Attempt]:
-        with self.slot(call.libraries, tier), contextlib.closing(self.start(call, limits, tier)) as attempt:
-            yield attempt
+    def started(self, call: Call, limits: Limits, tier: str) -> Iterator[Execution]:
+        with self.slot(call.libraries, tier), contextlib.closing(self.start(call, limits, tier)) as execution:
+            yield execution
 
     @contextlib.contextmanager
     def slot(self, libraries: Libraries, tier: str) -> Iterator[None]:
@@ -144,18 +144,18 @@ class Pool:
         with self._slots.hold():
             yield
 
-    def start(self, call: Call, limits: Limits, tier: str, lasting: bool = False) -> Attempt:
+    def start(self, call: Call, limits: Limits, tier: str, lasting: bool = False) -> Execution:
         """A confined process with the call's libraries and files, which the caller must close."""
         site = self._current_site()
-        attempt = Attempt(self._zygote(site, tier, call.libraries), limits)
+        execution = Execution(self._zygote(site, tier, call.libraries), limits)
         try:
             with site.staging.hold(call.files) as stage:
-                attempt.confine(site.workspace, stage, tier, lasting)
+                execution.confine(site.workspace, stage, tier, lasting)
         except BaseException:
-            attempt.close()
+            execution.close()
             site.staging.forget(call.files)
             raise
-        return attempt
+        return execution
 
     def _current_site(self, check: bool = False) -> _Site:
         with self._site_lock:
@@ -211,7 +211,7 @@ def current() -> Pool:
 def run(call: Call, limits: Limits = DEFAULT_LIMITS, tier: Tier = "auto") -> Result:
     """Runs a program in the sandbox, from any thread. Nothing that the program does makes this raise."""
     chosen = _pool.choose(tier)
-    return _pool.judge(lambda: _pool.attempt(call, limits, chosen), call.libraries, chosen)
+    return _pool.judge(lambda: _pool.execute(call, limits, chosen), call.libraries, chosen)
 
 
 def tier_in_force(tier: Tier = "auto") -> str:

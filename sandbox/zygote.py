@@ -9,7 +9,7 @@ import threading
 from pathlib import Path
 
 from .call import Libraries
-from .inside.protocol import READY, SHELF_FD, Plan
+from .inside.protocol import READY, SHELF_FD, ZygotePlan
 from .janitor import remove_tree
 from .libraries import build_shelf
 from .process import Process, ZygoteLost, no_forking
@@ -39,7 +39,7 @@ class Zygote:
         self._folder = Path(workspace.new_folder("zygote"))
         shelf = self._folder / "shelf"
         visible, hidden = build_shelf(shelf, libraries)
-        plan = Plan(tier=tier, libraries=libraries, folder=str(self._folder), visible=visible, hidden=hidden)
+        plan = ZygotePlan(tier=tier, libraries=libraries, folder=str(self._folder), visible=visible, hidden=hidden)
         self._ready = False
         self._spare: Process | None = None
         self._lock = threading.Lock()

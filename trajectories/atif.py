@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from ..envs.replies import all_reasoning, visible_text
-from .album import Album
 from .columns import loadable
 from .format import StepRecord, Trajectory, replies_of
+from .picture_folder import PictureFolder
 from .proposals import answered_calls
 from .rebuild import Rebuilder
 
@@ -20,12 +20,15 @@ def atif_of(
 ) -> dict[str, Any]:
     """ATIF refers to pictures by their paths, so they are there only if there is a `folder` to write them to."""
     provenance = episode["provenance"]
-    album = Album(folder / "images", rebuilder) if folder else None
-    writer = _Writer(episode["options"].get("open_reasoning"), strip_reasoning, album)
+    picture_folder = PictureFolder(folder / "images", rebuilder) if folder else None
+    writer = _Writer(episode["options"].get("open_reasoning"), strip_reasoning, picture_folder)
     system_prompt = provenance.get("system_prompt")
     steps: list[dict[str, Any]] = [{"source": "system", "message": system_prompt}] if system_prompt else []
     steps.append(
-        {"source": "user", "message": writer.content(episode["prompt"], album.of_prompt(episode) if album else [])}
+        {
+            "source": "user",
+            "message": writer.content(episode["prompt"], picture_folder.of_prompt(episode) if picture_folder else []),
+        }
     )
     steps += [writer.agent_step(step, number) for number, step in enumerate(episode["steps"], 1)]
     version = provenance.get("versions", {}).get("assaygym", "unknown")
@@ -46,7 +49,7 @@ def atif_of(
 class _Writer:
     open_reasoning: str | None
     strip_reasoning: bool
-    album: Album | None
+    picture_folder: PictureFolder | None
 
     def agent_step(self, step: StepRecord, number: int) -> dict[str, Any]:
         record: dict[str, Any] = {"source": "agent", "message": visible_text(step["action"], self.open_reasoning)}
@@ -56,7 +59,7 @@ class _Writer:
         for position, (call, result) in enumerate(zip(answered_calls(step), results, strict=False), 1):
             result["source_call_id"] = f"call_{number}_{position}"
             arguments = dict(call.arguments or {})
-            if not self.album:  # JSON Lines is loaded by `datasets`
+            if not self.picture_folder:  # JSON Lines is loaded by `datasets`
                 arguments = {name: loadable(value) for name, value in arguments.items()}
             entry = {"tool_call_id": result["source_call_id"], "function_name": call.name, "arguments": arguments}
             record.setdefault("tool_calls", []).append(entry)
@@ -66,9 +69,9 @@ class _Writer:
         parts = [
             {
                 "type": "image",
-                "source": {"media_type": item["media_type"], "path": f"images/{self.album.store(item).name}"},
+                "source": {"media_type": item["media_type"], "path": f"images/{self.picture_folder.store(item).name}"},
             }
             for item in attachments
-            if self.album and item["media_type"] in ("image/png", "image/jpeg")
+            if self.picture_folder and item["media_type"] in ("image/png", "image/jpeg")
         ]
         return [{"type": "text", "text": text}, *parts] if parts else text

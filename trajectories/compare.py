@@ -34,7 +34,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class RunComparison:
     """The first row takes every shared task. `only_a` and `only_b` count the tasks that only one run has scored."""
 
     policy_a: str
@@ -44,7 +44,7 @@ class Comparison:
     rows: list[Difference]
 
 
-def compare(a: store.Paths, b: store.Paths) -> Comparison:
+def compare(a: store.Paths, b: store.Paths) -> RunComparison:
     """Two runs, each of one policy, on the tasks that both have scored."""
     (policy_a, first), (policy_b, second) = _results(a), _results(b)
     groups: dict[tuple[str | None, int | None], list[tuple[float, float]]] = defaultdict(list)
@@ -56,10 +56,10 @@ def compare(a: store.Paths, b: store.Paths) -> Comparison:
     if not groups:
         raise ValueError("the two runs share no scored task; play both with the same env, split, level, seed and salt")
     rows = [_difference(*group, groups[group]) for group in sorted(groups, key=lambda g: (g[0] or "", g[1] or 0))]
-    return Comparison(policy_a, policy_b, len(first) - rows[0].tasks, len(second) - rows[0].tasks, rows)
+    return RunComparison(policy_a, policy_b, len(first) - rows[0].tasks, len(second) - rows[0].tasks, rows)
 
 
-def write_comparison_plot(comparison: Comparison, path: Path) -> None:
+def write_comparison_plot(comparison: RunComparison, path: Path) -> None:
     """Score against level, with a colour for each suite."""
     from ..tasks.figures import picture, png
 

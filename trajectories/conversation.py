@@ -6,11 +6,11 @@ from typing import Any
 
 from ..envs.call_forms import ToolCall
 from ..envs.replies import Action, all_reasoning, visible_text
+from ..envs.replies import reasoning_of as reasoning_of
 from .columns import loadable
 from .format import Message, Trajectory, VerdictRecord, replies_of
 from .proposals import calls_in
 
-Turn = list[Message]
 #: In place of a key for reasoning: it stays in the content, between `<think>` and `</think>`.
 INLINE = "inline"
 
@@ -18,7 +18,7 @@ INLINE = "inline"
 @dataclass(frozen=True)
 class Conversation:
     prompt: list[Message]
-    turns: list[Turn]
+    turns: list[list[Message]]
     verdict: VerdictRecord
 
     def from_turn(self, start: int) -> list[Message]:

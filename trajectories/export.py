@@ -14,13 +14,13 @@ from ..tasks.hashing import digest_of
 from ..tasks.requirements import require_choice
 from ..tasks.task_id import TaskId
 from . import store
-from .album import Album
 from .atif import atif_of
 from .columns import Shapes
 from .conversation import Conversation, conversation_of
 from .format import Message, Trajectory, has_attachments, is_scored
 from .output import refuse_to_overwrite, replacing, require_json_lines
 from .pairs import Pair, pairs_of
+from .picture_folder import PictureFolder
 from .rebuild import Rebuilder
 from .spool import spool
 
@@ -74,18 +74,18 @@ def export(
     require_json_lines(out)
     refuse_to_overwrite(out, force, inputs=paths)
     folder = out if format == "atif" and not out.suffix else None
-    album = Album(out.with_name(f"{out.stem}-images"), rebuilder) if pictures else None
+    picture_folder = PictureFolder(out.with_name(f"{out.stem}-images"), rebuilder) if pictures else None
     tables = ("CREATE TABLE episodes (task, identity UNIQUE, line)", "CREATE TABLE rows (identity UNIQUE, leads, line)")
     with spool(*tables) as database:
         episodes = _eligible(paths, format, split, allow_held_out, pictures, result)
         if format in ("dpo", "reward"):
             groups = _by_task(database, episodes, key, result)
             pairs = (pair for group in groups for pair in islice(pairs_of(group, rebuilder, key), max_pairs))
-            rows = _pair_rows(pairs, result, album)
+            rows = _pair_rows(pairs, result, picture_folder)
         elif format == "atif":
             rows = (_atif_row(episode, key, rebuilder, folder) for episode in episodes)
         else:
-            rows = (_episode_row(episode, format, key, album) for episode in episodes)
+            rows = (_episode_row(episode, format, key, picture_folder) for episode in episodes)
         shapes = Shapes()
         for identity, row in rows:
             # Arrow refuses lone surrogates.
@@ -144,7 +144,9 @@ def _by_task(
         yield [json.loads(line) for _, line in group]
 
 
-def _episode_row(episode: Trajectory, format: str, reasoning_key: str | None, album: Album | None) -> tuple[str, Row]:
+def _episode_row(
+    episode: Trajectory, format: str, reasoning_key: str | None, picture_folder: PictureFolder | None
+) -> tuple[str, Row]:
     conversation = conversation_of(episode, reasoning_key)
     identity, labels = _identity(episode, conversation), _labels(episode) | _scores(conversation, "")
     if format == "sft":
@@ -152,7 +154,11 @@ def _episode_row(episode: Trajectory, format: str, reasoning_key: str | None, al
     else:
         columns = {"prompt": conversation.prompt, "completion": conversation.from_turn(0)}
         labels = {"label": conversation.verdict["success"], **labels}
-    return identity, {**(album.row(episode, columns) if album else columns), **_tools(episode), **labels}
+    return identity, {
+        **(picture_folder.row(episode, columns) if picture_folder else columns),
+        **_tools(episode),
+        **labels,
+    }
 
 
 def _atif_row(
@@ -167,7 +173,9 @@ def _identity(episode: Trajectory, conversation: Conversation) -> str:
     return digest_of(episode["digest"], conversation.prompt, conversation.spoken())
 
 
-def _pair_rows(pairs: Iterable[Pair], result: Exported, album: Album | None) -> Iterator[tuple[str, Row]]:
+def _pair_rows(
+    pairs: Iterable[Pair], result: Exported, picture_folder: PictureFolder | None
+) -> Iterator[tuple[str, Row]]:
     shorter_chosen: dict[str, float] = {}
     authored = Counter[str]()
     for pair in pairs:
@@ -176,7 +184,7 @@ def _pair_rows(pairs: Iterable[Pair], result: Exported, album: Album | None) -> 
         if any(message.get("pictures") for message in chosen + rejected):
             result.left_out["a pair with a picture after its sides part"] += 1  # trainers share one list of images
             continue
-        columns = album.row(pair.episode, columns) if album else columns
+        columns = picture_folder.row(pair.episode, columns) if picture_folder else columns
         scores = _scores(pair.chosen, "chosen_") | _scores(pair.rejected, "rejected_")
         row = {**columns, **_tools(pair.episode), **_labels(pair.episode), "kind": pair.kind, **scores}
         yield digest_of(pair.episode["digest"], pair.chosen.prompt, pair.chosen.spoken(), pair.rejected.spoken()), row

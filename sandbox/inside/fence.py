@@ -3,14 +3,14 @@
 import os
 
 from . import kernel, landlock, paths
-from .protocol import WORK, WORK_FD, Plan, Setup
+from .protocol import WORK, WORK_FD, Confinement, ZygotePlan
 from .view import DEVICES
 
 
 class Fence:
     """The rules that all calls share are made once, in the zygote."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: ZygotePlan) -> None:
         if not landlock.ABI:
             raise OSError("this kernel has no Landlock (it needs Linux 5.13 or later, with Landlock enabled)")
         readable = {part for path in plan["visible"] for part in landlock.around(path, plan["hidden"])}
@@ -20,12 +20,12 @@ class Fence:
     def prepare(self) -> None:
         landlock.begin(self._rules)
 
-    def enter(self, setup: Setup) -> None:
-        os.chdir(setup["scratch"])
+    def enter(self, confinement: Confinement) -> None:
+        os.chdir(confinement["scratch"])
         os.dup2(os.open(".", os.O_PATH), WORK_FD)
-        rules = [landlock.rule(source, landlock.READ) for source in setup["borrowed"].values()]
+        rules = [landlock.rule(source, landlock.READ) for source in confinement["borrowed"].values()]
         kernel.drop_privileges()
         landlock.enforce([*rules, landlock.rule(".", landlock.EDIT)])
-        paths.ALIASES[setup["scratch"]] = WORK
-        for name, source in setup["borrowed"].items():
+        paths.ALIASES[confinement["scratch"]] = WORK
+        for name, source in confinement["borrowed"].items():
             paths.ALIASES[source] = f"{WORK}/{name}"

@@ -3,7 +3,7 @@
 import os
 
 from . import kernel, landlock
-from .protocol import MAX_SCRATCH_ENTRIES, SHELF, SHELF_FD, WORK, WORK_FD, Plan, Setup
+from .protocol import MAX_SCRATCH_ENTRIES, SHELF, SHELF_FD, WORK, WORK_FD, Confinement, ZygotePlan
 from .view import DEVICES
 
 _NEW_MOUNTS, _NEW_UTS, _NEW_IPC = 0x20000, 0x4000000, 0x8000000
@@ -50,7 +50,7 @@ def _bind_read_only(source: str, target: str) -> None:
 class Jail:
     """Built once in the zygote; each child enters its own copy."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: ZygotePlan) -> None:
         self._root = root = plan["folder"] + "/root"
         os.mkdir(root)
         # Folders that only lead somewhere cannot be listed, and /tmp cannot be entered, as in the landlock tier.
@@ -89,17 +89,17 @@ class Jail:
         if _WITH_LANDLOCK:
             landlock.begin(self._rules)
 
-    def enter(self, setup: Setup) -> None:
+    def enter(self, confinement: Confinement) -> None:
         work = self._root + WORK
-        names = [*setup["staged"], *setup["borrowed"]]
-        options = f"mode=700,size={setup['scratch_bytes']},nr_inodes={MAX_SCRATCH_ENTRIES + len(names) + 1}"
+        names = [*confinement["staged"], *confinement["borrowed"]]
+        options = f"mode=700,size={confinement['scratch_bytes']},nr_inodes={MAX_SCRATCH_ENTRIES + len(names) + 1}"
         kernel.mount("tmpfs", work, "tmpfs", _NO_SUID | _NO_DEVICES, options)
         os.chdir(work)
         for folder in {name.rpartition("/")[0] for name in names} - {""}:
             os.makedirs(folder, exist_ok=True)
-        for name, source in setup["staged"].items():
+        for name, source in confinement["staged"].items():
             _bind_file(source, name)
-        for name, source in setup["borrowed"].items():
+        for name, source in confinement["borrowed"].items():
             _bind_file(source, name)
             _make_read_only(name)
         os.chroot(self._root)

@@ -19,7 +19,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from . import figures, paths
-from .protocol import FILENAME, MAX_COLLECTED_BYTES, WORK, Program
+from .protocol import FILENAME, MAX_COLLECTED_BYTES, WORK, RunRequest
 
 _CELL = "<cell "
 _RESERVE_BYTES = 16 << 20
@@ -150,7 +150,7 @@ class Interpreter:
         self._namespace["__builtins__"] = sys.modules["builtins"]
         paths.begin()
 
-    def answer(self, message: Program | bytes) -> tuple[str, bytes]:
+    def answer(self, message: RunRequest | bytes) -> tuple[str, bytes]:
         """Returns the ending and the collected bytes."""
         if isinstance(message, bytes):
             return _outcome(self._collect, message)
@@ -172,7 +172,7 @@ class Interpreter:
             if type(value) in (io.TextIOWrapper, io.BufferedWriter) and not value.closed:
                 value.flush()
 
-    def _run(self, program: Program, filename: str) -> bytes | None:
+    def _run(self, program: RunRequest, filename: str) -> bytes | None:
         try:
             if program["goes_home"]:
                 posix.chdir(self._working_directory)
@@ -193,7 +193,7 @@ class Interpreter:
             raise ValueError(f"the result is larger than {MAX_COLLECTED_BYTES >> 20} MiB")
         return collected
 
-    def _run_cell(self, program: Program) -> tuple[str, bytes]:
+    def _run_cell(self, program: RunRequest) -> tuple[str, bytes]:
         if not self._has_run:
             self._has_run = True
             figures.allow_plotting()

@@ -42,7 +42,7 @@ def cpu_clock(pid: int) -> int:
     return ~pid << 3 | 2
 
 
-class Plan(TypedDict):
+class ZygotePlan(TypedDict):
     """What a zygote is started with."""
 
     tier: str
@@ -52,7 +52,7 @@ class Plan(TypedDict):
     hidden: list[str]  # kept out of sight even where they lie within something visible
 
 
-class Setup(TypedDict):
+class Confinement(TypedDict):
     seconds: float
     lasting: bool  # a notebook, for which `seconds` is the episode's, and the zygote is the backstop
     memory_bytes: int
@@ -62,7 +62,7 @@ class Setup(TypedDict):
     borrowed: dict[str, str]  # the user's own files, likewise
 
 
-class Program(TypedDict):
+class RunRequest(TypedDict):
     code: str
     echo: bool
     modules: dict[str, bytes | str]  # marshalled code, or source

@@ -4,13 +4,13 @@ import glob
 import os
 import sys
 
-from .protocol import Plan
+from .protocol import ZygotePlan
 
 DEVICES = ("/dev/null", "/dev/zero", "/dev/urandom")
 _SYSTEM_DATA = ("/etc/ld.so.cache", "/usr/share/zoneinfo")
 
 
-def add_shared_objects(plan: Plan) -> None:
+def add_shared_objects(plan: ZygotePlan) -> None:
     """Shows the folders that the warm zygote's shared objects came from, where later imports will look for theirs."""
     with open("/proc/self/maps", encoding="utf-8", errors="surrogateescape") as maps:
         mapped = {line[line.index("/") :].rstrip("\n") for line in maps if "/" in line}

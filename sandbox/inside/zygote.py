@@ -23,7 +23,7 @@ from .protocol import (
     RULESET_FD,
     STATUS,
     WORK_FD,
-    Plan,
+    ZygotePlan,
     cpu_clock,
 )
 from .warm import use_huge_pages, warm
@@ -155,7 +155,7 @@ def main() -> None:
     nothing = os.open(os.devnull, os.O_RDONLY)
     for reserved in (WORK_FD, CHANNEL_FD, RULESET_FD):
         os.dup2(nothing, reserved)
-    plan: Plan = marshal.loads(os.read(0, 1 << 17))
+    plan: ZygotePlan = marshal.loads(os.read(0, 1 << 17))
     if plan["tier"] == "namespaces":
         namespaces.enter()
     control = socket.socket(fileno=os.dup(0))

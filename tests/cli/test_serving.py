@@ -8,7 +8,7 @@ import pytest
 import assaygym
 from assaygym.cli.main import main
 from assaygym.envs.registration import make
-from assaygym.rollouts.mcp_sitting import next_sitting
+from assaygym.rollouts.mcp_episode import next_sitting
 from assaygym.rollouts.serve_guard import address_of
 
 STEM = "stem/bonnor-ebert-v0"

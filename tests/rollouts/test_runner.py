@@ -9,7 +9,7 @@ import gymnasium as gym
 import pytest
 
 import assaygym
-from assaygym.rollouts.table import Job, LocalTable, Move
+from assaygym.rollouts.backend import Job, LocalBackend
 from assaygym.trajectories import store
 
 ENV = "nasa/correlated-replicates-v0"
@@ -201,10 +201,10 @@ def test_the_spending_ceiling_holds_across_workers_and_restarts(hosted):
 
 
 def test_a_table_that_lost_an_episode_reaches_the_same_position():
-    job, moves = Job(ENV, f"{ENV}:train:1:0", 0), [Move(LOOK), Move(right())]
-    steady = LocalTable({"max_turns": 3})
+    job, moves = Job(ENV, f"{ENV}:train:1:0", 0), [assaygym.Reply(LOOK), assaygym.Reply(right())]
+    steady = LocalBackend({"max_turns": 3})
     steady.advance(job, moves[:1])
-    assert steady.advance(job, moves) == LocalTable({"max_turns": 3}).advance(job, moves)
+    assert steady.advance(job, moves) == LocalBackend({"max_turns": 3}).advance(job, moves)
 
 
 @pytest.mark.parametrize(

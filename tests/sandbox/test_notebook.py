@@ -34,7 +34,7 @@ def cell(notebook):
 
 
 def pid_of(notebook):
-    return notebook._attempt._meter.pid
+    return notebook._execution._meter.pid
 
 
 def status_of(pid):

@@ -17,7 +17,7 @@ _STATE = ("levels", "first_levels", "recent")
 
 
 @dataclass
-class Ladder:
+class CurriculumState:
     window: int
     low: float
     high: float

@@ -13,7 +13,7 @@ from .rebuild import Rebuilder
 
 
 @dataclass(frozen=True)
-class Album:
+class PictureFolder:
     folder: Path
     rebuilder: Rebuilder
 

@@ -15,7 +15,7 @@ from ..trajectories.format import Trajectory
 from ..trajectories.record import step_record, trajectory_of
 
 
-class Register:
+class RecordFile:
     """A record file, and beside it the line that goes into it if the episode under way gets no further.
 
     That line outlives `kill -9`, and the next server moves it into the record before it picks a task.
@@ -43,11 +43,11 @@ class Register:
             self._pending.unlink(missing_ok=True)
 
 
-class Sitting:
+class McpEpisode:
     """The episode counts from `begin` on, so a host that only lists the tools uses up no task."""
 
-    def __init__(self, env: AssayEnv, register: Register | None, policy: str) -> None:
-        self.env, self._register, self._policy = env, register, policy
+    def __init__(self, env: AssayEnv, record_file: RecordFile | None, policy: str) -> None:
+        self.env, self._record_file, self._policy = env, record_file, policy
         twin = env.sibling()
         twin.reset(options={"task": str(env.episode.built.id)})
         take_turn(twin, Reply(abort="turn_limit"))
@@ -55,9 +55,9 @@ class Sitting:
 
     def begin(self) -> None:
         """Call this before anything of the task is shown."""
-        if self._register and not self.env.episode.verdict:
+        if self._record_file and not self.env.episode.verdict:
             steps = [*map(step_record, self.env.episode.steps), *self._abandoned["steps"]]
-            self._register.hold({**self._abandoned, "steps": steps})
+            self._record_file.hold({**self._abandoned, "steps": steps})
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> StepResult:
         """Plays one call as one turn."""
@@ -65,34 +65,34 @@ class Sitting:
         function = {"name": name, "arguments": json.dumps(arguments, ensure_ascii=False)}
         call = {"id": f"call_{len(self.env.episode.steps) + 1}", "type": "function", "function": function}
         result = take_turn(self.env, {"role": "assistant", "content": "", "tool_calls": [call]})
-        if self._register and self.env.episode.verdict:
-            self._register.hold(trajectory_of(self.env, {"policy": self._policy}))
-            self._register.settle()
+        if self._record_file and self.env.episode.verdict:
+            self._record_file.hold(trajectory_of(self.env, {"policy": self._policy}))
+            self._record_file.settle()
         self.begin()
         return result
 
     def leave(self) -> None:
         """Records an episode that has begun and not ended as a failure."""
-        if self._register:
-            self._register.settle()
+        if self._record_file:
+            self._record_file.settle()
 
 
 @contextmanager
-def next_sitting(env: AssayEnv, record: Path | None, seed: int | None, policy: str) -> Iterator[Sitting]:
+def next_sitting(env: AssayEnv, record: Path | None, seed: int | None, policy: str) -> Iterator[McpEpisode]:
     """The first task from `seed` on that the record lacks or, without a record, a task drawn at random."""
     if record is None:
         if seed is not None or env.stream.size or any(supply.source for supply in env.stream.supplies):
             raise ValueError("with a seed, a task list or a source, give --record, or a restart could repeat a task")
         env.reset()
-        yield Sitting(env, None, policy)
+        yield McpEpisode(env, None, policy)
         return
     with store.reserved(record) as path:
-        register = Register(path)
+        record_file = RecordFile(path)
         tasks = (str(env.stream.pick(number)) for number in islice(count(seed or 0), env.stream.size))
-        if (task := next((task for task in tasks if task not in register.played), None)) is None:
+        if (task := next((task for task in tasks if task not in record_file.played), None)) is None:
             raise ValueError(f"every task has been played; the episodes are in {record}")
         env.reset(options={"task": task})
         try:
-            yield Sitting(env, register, policy)
+            yield McpEpisode(env, record_file, policy)
         finally:
-            register.settle()
+            record_file.settle()
