@@ -18,6 +18,7 @@ def main() -> None:
             parser.error(f"there is no benchmark {name!r}; choose from {', '.join(names)}")
 
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ["ASSAY_CACHE"] = "off"  # The user's disk cache is neither timed nor changed.
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     for name in chosen:
         print(f"\n## {name}", flush=True)

@@ -8,6 +8,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
+from .cache_folder import cache_folder
 from .call import IMPORTABLE, Libraries, SandboxError
 
 _MATPLOTLIB = (
@@ -46,9 +47,11 @@ def _packages(libraries: Libraries) -> list[Path]:
 
 
 def _hidden(standard: Path) -> list[str]:
-    """Folders that hold other code, and might lie within one that is shown."""
+    """Folders that hold other code or cached answers, and might lie within one that is shown."""
     ours = Path(__file__).parent.parent
     folders = [str(ours), *(f"{standard}/{name}" for name in _SITE_NAMES), *site.getsitepackages(), *sys.path]
+    if cached := cache_folder():
+        folders.append(str(cached))
     real = {os.path.realpath(folder) for folder in folders if os.path.isdir(folder)}
     return sorted(real - {str(standard)})
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..sandbox import Tier
-from . import catalogue
+from . import catalogue, disk_cache
 from .building import CACHE, Built, all_options, generate, load
 from .draws import Draws
 from .family import SPLITS, Entry, Setup
@@ -139,9 +139,14 @@ class Supply:
             key: tuple[object, ...] = (task_id, self.salt)
         else:
             key = (task_id, self.source, self._entry(task_id.family, task_id.key).fingerprint)
-        return CACHE.get((*key, self._tier), lambda: self.build_anew(task_id))
+        return CACHE.get((*key, self._tier), lambda: self._build(task_id))
 
     def build_anew(self, task_id: TaskId) -> Built:
+        """Builds the task without the caches in memory and on disk, to check that it comes out the same."""
+        with disk_cache.bypassed():
+            return self._build(task_id)
+
+    def _build(self, task_id: TaskId) -> Built:
         family = catalogue.family(task_id.family)
         with on_tier(self._tier):
             if isinstance(task_id.key, int):

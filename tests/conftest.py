@@ -16,6 +16,9 @@ settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
 
+# Tests, and the processes that they start, do all their own work and leave the user's disk cache alone.
+os.environ["ASSAY_CACHE"] = "off"
+
 
 @pytest.fixture(scope="session")
 def root():

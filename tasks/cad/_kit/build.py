@@ -41,6 +41,8 @@ def through_step(solid: cq.Shape) -> tuple[bytes, bytes]:
     """A STEP file with no time stamp or counter, and the solid that it imports as, in binary BREP."""
     path = Path("written.step")
     solid.exportStep(str(path))
+    if not path.read_bytes().rstrip().endswith(b"END-ISO-10303-21;"):
+        raise OSError("the STEP file was not written in full; the disk may be full")
     text = re.sub(rb"'\d{4}-\d\d-\d\dT[\d:]+'", b"'2000-01-01T00:00:00'", path.read_bytes(), count=1)
     step = re.sub(rb"'Open CASCADE STEP translator [^']*'", b"'part'", text)
     path.write_bytes(step)
