@@ -1,4 +1,4 @@
-"""An env for asyncio. Each has a thread of its own, so that a slow episode never holds up another."""
+"""An environment that asyncio code can await."""
 
 import asyncio
 from collections.abc import Callable
@@ -16,9 +16,10 @@ T = TypeVar("T")
 
 
 class AsyncEnv:
-    """Takes an env with any wrappers, or an id with the options of `gym.make`. Use it with `async with`.
+    """Plays episodes in a thread of its own, so that a slow episode never holds up another.
 
-    Calls are played in the order in which they were made. One that is cancelled after it has started still ends.
+    Give it an env with any wrappers, or an id with the options of `gym.make`, and use it with `async with`. Calls are
+    played in the order in which they were made. A call that has started runs to its end, even if it is cancelled.
     """
 
     def __init__(self, env: str | gym.Env[str, Any], **options: Any) -> None:
@@ -32,7 +33,7 @@ class AsyncEnv:
         return await self._in_thread(partial(self.env.reset, seed=seed, options=options))
 
     async def step(self, action: Any) -> StepResult:
-        """Takes an action or an `assaygym.Reply`. A failure of ours ends the episode with the reward None."""
+        """Plays an action or an `assaygym.Reply`. If the sandbox fails, the episode ends with the reward None."""
         return await self._in_thread(partial(self._step, action))
 
     async def close(self) -> None:

@@ -1,7 +1,8 @@
-"""The one place where a task's own code is called during an episode, and so where a failure finds its owner.
+"""Calls a task's own code during an episode, and decides whose fault a failure is.
 
-The model's code runs in the sandbox, which reports how it ended. Whatever goes wrong on this side is ours: it raises
-`SandboxError`, and the episode is unscored. So a grader refuses a bad submission with a verdict, never by raising.
+The model's code runs in the sandbox, which reports how it ended. An exception outside the sandbox is never the model's
+fault, so it becomes a `SandboxError` and the episode is unscored. This is why a grader must refuse a bad submission
+with a verdict, and never by raising.
 """
 
 import math
@@ -21,7 +22,7 @@ from ..tasks.tools import Attachment, Referee, ToolError, ToolResult
 
 
 class GuardedReferee:
-    """Starts a task's referee, checks all that it returns, and closes it once."""
+    """Wraps a task's referee: it checks everything that the referee returns, and closes it exactly once."""
 
     def __init__(self, built: Built, runner: Runner) -> None:
         self._family = built.id.family
@@ -53,6 +54,7 @@ class GuardedReferee:
 
     @contextmanager
     def _ours(self, part: str) -> Iterator[None]:
+        """Turns any exception into a `SandboxError` that names the part of the task that failed."""
         try:
             yield
         except SandboxError:
@@ -62,7 +64,7 @@ class GuardedReferee:
 
 
 def _close(referee: Referee, owner_pid: int) -> None:
-    """The verdict stands even if this fails. A fork of the host leaves its parent's referees alone."""
+    """Closes a referee, unless this is a fork of the process that owns it. If that fails, the verdict still stands."""
     try:
         if os.getpid() == owner_pid:
             referee.close()

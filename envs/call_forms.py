@@ -1,4 +1,8 @@
-"""Tool calls as models write them into their text: one table of forms. Time is linear in the text."""
+"""Finds the tool calls that models write into their text.
+
+Each line of models has its own syntax for a call, and `FORMS` lists those that we read. The time that reading takes
+grows only linearly with the length of the text.
+"""
 
 import json
 import re
@@ -17,7 +21,7 @@ _MOST_ENCODINGS = 3
 
 @dataclass(frozen=True)
 class ToolCall:
-    """`fault` says why a call could not be read."""
+    """One call of a tool. If the call could not be read, `fault` says why, in words for the model."""
 
     name: str = ""
     arguments: Mapping[str, Any] | None = None
@@ -30,7 +34,9 @@ _Reader = Callable[[str, int, str], tuple[list[ToolCall], int]]
 
 
 def _json(text: str, position: int, name: str) -> tuple[list[ToolCall], int]:
-    """The arguments of a named tool, or else a whole call or a list of them."""
+    """Reads JSON. If the tool's name is known, that is its arguments; otherwise it is a whole call or a
+    list of calls.
+    """
     try:
         value, end = DECODER.raw_decode(text, position)
     except (ValueError, RecursionError) as error:
@@ -40,7 +46,7 @@ def _json(text: str, position: int, name: str) -> tuple[list[ToolCall], int]:
 
 
 def _tagged(opening: str, closing: str) -> _Reader:
-    """Arguments as raw text between tags. A line break just inside a tag is layout."""
+    """Makes a reader for arguments that stand as raw text between tags. It drops a line break just inside a tag."""
     tag = re.compile(rf"\s*+{opening}\r?\n?")
     end_tag = re.compile(closing)
 
@@ -58,7 +64,7 @@ def _tagged(opening: str, closing: str) -> _Reader:
 
 
 def _not_read(text: str, position: int, name: str) -> tuple[list[ToolCall], int]:
-    """A form that is known well enough never to be taken for an answer."""
+    """Refuses a call whose syntax we recognise but do not read, so that it is never mistaken for an answer."""
     form = '<tool_call>{"name": "...", "arguments": {...}}</tool_call>'
     return [ToolCall(name, fault=f"a tool call must be a JSON object, as in {form}")], position
 
@@ -97,7 +103,10 @@ _PLAINLY_A_CALL = re.compile(r'\{\s*+"name"\s*+:\s*+"[\w.-]++"\s*+,\s*+"(?:argum
 
 
 def marked_calls(text: str) -> Iterator[ToolCall]:
-    """The calls that a form's opening marks. Each opening has one group, so the group's number names the form."""
+    """Yields the calls that begin with one of the openings in `FORMS`.
+
+    Each opening has exactly one regex group, so the number of the group that matched tells which form it is.
+    """
     position = 0
     while opening := _OPENING.search(text, position):
         assert opening.lastindex
@@ -106,7 +115,10 @@ def marked_calls(text: str) -> Iterator[ToolCall]:
 
 
 def unmarked_calls(prose: str, is_answer: Callable[[Any], bool]) -> Iterator[ToolCall]:
-    """JSON objects that are shaped like calls, as Llama 3 writes them, or any model whose marks were stripped."""
+    """Yields the bare JSON objects that look like calls.
+
+    Llama 3 writes calls in this way, and so does any model whose special tokens the server has stripped.
+    """
     end = 0
     for opening in islice(_UNMARKED.finditer(prose), _MOST_UNMARKED):
         if opening.start() < end:
@@ -123,7 +135,10 @@ def unmarked_calls(prose: str, is_answer: Callable[[Any], bool]) -> Iterator[Too
 
 
 def read_call(call: object, call_id: str | None = None) -> ToolCall:
-    """A call as JSON data, bare or in OpenAI's wrapping. Its arguments may be JSON text, even encoded twice."""
+    """Reads a call from JSON data, with or without OpenAI's `function` wrapper.
+
+    The arguments may be an object or JSON text, and some models encode that text twice.
+    """
     call = call.get("function", call) if isinstance(call, dict) else call
     if not isinstance(call, dict) or not isinstance(name := call.get("name"), str):
         return ToolCall(id=call_id, fault='a tool call needs a "name"')
@@ -147,6 +162,6 @@ def _is_call(value: object) -> bool:
 
 
 def _json_fault(error: Exception) -> str:
-    """The same words under every version of Python, whose own messages differ."""
+    """Describes a JSON error in our own words, because Python's messages differ between its versions."""
     repeated = "repeated" in str(error)
     return "its JSON repeats a key" if repeated else "it is not valid JSON; check its quotes, escapes and braces"

@@ -1,4 +1,7 @@
-"""An episode as JSON data. It holds processes and closures, so what is kept is its moves, which are played again."""
+"""Saves an episode that is under way, and restores it.
+
+An episode holds processes and closures, which cannot be saved. So we save its actions, and play them again.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,6 +10,7 @@ from .episode import Episode
 
 
 def moves_of(episode: Episode) -> dict[str, Any]:
+    """Returns the task and the actions of an episode, as JSON data."""
     verdict = episode.verdict if episode.aborted else None
     return {
         "task_id": str(episode.built.id),
@@ -18,7 +22,7 @@ def moves_of(episode: Episode) -> dict[str, Any]:
 
 
 def play_again(episode: Episode, moves: Mapping[str, Any]) -> None:
-    """Nothing is recorded again, and no curriculum counts it again."""
+    """Plays saved actions in a new episode of the same task. Recorders and curricula do not see them a second time."""
     if episode.built.digest != moves["digest"]:
         raise ValueError(f"{moves['task_id']} is another task here; was the state saved with another salt or source?")
     actions, abort = moves["actions"], moves["abort"]

@@ -16,7 +16,7 @@ class _HasLevels:
 
     @property
     def levels(self) -> dict[str, int]:
-        """The level of each family that has been judged. `state_dict()` also holds the episodes since then."""
+        """The current level of each family that has completed a window. `state_dict()` also holds the results since."""
         return self._state.levels
 
     @levels.setter
@@ -25,8 +25,10 @@ class _HasLevels:
 
 
 class Curriculum(_HasLevels, AssayWrapper, gym.utils.RecordConstructorArgs):
-    """After each `window` of a family's scored episodes, its level rises if more than the share `high` succeeded, and
-    falls if less than `low` did. Where tasks have marks, the mean score stands for that share.
+    """Raises or lowers each family's level as the policy's results come in.
+
+    After each `window` of a family's scored episodes, its level rises if more than the share `high` succeeded, and
+    falls if less than the share `low` did. Where tasks have marks, the mean score is used in place of that share.
 
     It wraps one env, or the default vector env. A reset that names a task or a level is left alone.
     """

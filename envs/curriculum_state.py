@@ -1,4 +1,4 @@
-"""A curriculum's state: each family's level, and its results at that level so far."""
+"""What a curriculum remembers: each family's level, and its latest results at that level."""
 
 import copy
 from contextlib import suppress
@@ -30,13 +30,14 @@ class CurriculumState:
             raise ValueError("window must be at least 1, and 0 <= low <= high <= 1")
 
     def place(self, task_id: TaskId, stream: TaskStream) -> TaskId:
-        """The same seed's task at its family's level. A source has one level only."""
+        """Returns the task that has the same seed, at its family's current level. A source's task stays as it is."""
         if isinstance(task_id.key, str):
             return task_id
         first = self.first_levels.setdefault(task_id.family, task_id.level)
         return stream.find(str(task_id), self.levels.get(task_id.family, first))
 
     def observe(self, env: "AssayEnv") -> None:
+        """Counts an episode that has ended, and moves its family's level when the window is full."""
         task_id, verdict = env.episode.built.id, env.episode.verdict
         level = self.levels.get(task_id.family, self.first_levels.get(task_id.family, env.supply.level))
         if verdict is None or verdict.outcome in UNSCORED or task_id.level != level or isinstance(task_id.key, str):

@@ -1,4 +1,4 @@
-"""The one environment class. What differs between families is carried by their tasks."""
+"""The one environment class. Whatever differs between families is carried by their tasks."""
 
 import base64
 import copy
@@ -41,7 +41,10 @@ _DRAWN_SEED_BITS = 48
 
 
 class AssayEnv(gym.Env[str, Any]):
-    """Use it through `gym.make`. `on_end` holds functions that are called with the env when an episode ends."""
+    """The environment behind every id. Make it with `gym.make`; the manual's page on the protocol lists its options.
+
+    The functions in `on_end` are called with the env whenever an episode ends. Recorders and curricula use this.
+    """
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array", "ansi"], "render_fps": 1}  # noqa: RUF012
 
@@ -123,14 +126,17 @@ class AssayEnv(gym.Env[str, Any]):
         self._np_random = self._np_random_seed = None
 
     def sibling(self) -> Self:
-        """Another env with the same options, which does not read the source again."""
+        """Returns another env with the same options. It shares this one's tasks, so a source is not read again."""
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))
         twin._start_afresh()
         return twin
 
     def state_dict(self) -> dict[str, Any]:
-        """JSON data from which an env with the same options goes on with this episode, and the very same tasks."""
+        """Returns a checkpoint as JSON data.
+
+        An env with the same options that loads it goes on with the current episode, and then with the same tasks.
+        """
         return {
             "random": self.np_random.bit_generator.state,
             "episode": moves_of(self._episode) if self._episode else None,
@@ -138,6 +144,7 @@ class AssayEnv(gym.Env[str, Any]):
         }
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Restores a checkpoint from `state_dict`, and plays the actions of its episode again."""
         if state.keys() != {"random", "episode", "curriculum"} or bool(state["curriculum"]) != bool(self.curriculum):
             raise ValueError("the state must come from one env, with a Curriculum if and only if this one has one")
         self.close()
@@ -162,7 +169,7 @@ class AssayEnv(gym.Env[str, Any]):
 
     @property
     def supply(self) -> Supply:
-        """Where the current task comes from. Only a mix whose members have their own options has several."""
+        """The supply that the current task came from. A mix whose members have their own options has one for each."""
         return self.stream.supply_of(self._episode.built.id) if self._episode else self.stream.supplies[0]
 
     @property
@@ -173,11 +180,15 @@ class AssayEnv(gym.Env[str, Any]):
 
     @property
     def task(self) -> Task:
-        """The current task, with its private half."""
+        """The current task. It includes the private half, so keep it from the model."""
         return self.episode.built.task
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[str, Info]:
-        """`options` takes "task" (a task id, or a name within the source) and "level"."""
+        """Starts an episode, and returns its prompt and info.
+
+        The seed picks the task. `options` may name a "task" instead, by its id or its name in the source, and a
+        "level".
+        """
         options = {name: _plain_integer(value) for name, value in (options or {}).items()}
         for name in options:
             require_choice("an option of reset", name, ("task", "level"))
@@ -197,11 +208,15 @@ class AssayEnv(gym.Env[str, Any]):
             self._episode.close()
 
     def next_seed(self) -> int:
-        """The seed of the next unseeded reset, which this uses up."""
+        """Draws the seed that the next unseeded reset would have used."""
         return int(self.np_random.bit_generator.random_raw()) >> (64 - _DRAWN_SEED_BITS)
 
     def step(self, action: Any) -> tuple[str, float, bool, bool, Info]:
-        """Raises `SandboxError`, and ends the episode unscored, only for a fault that is not the model's."""
+        """Plays one reply of the model, given as text or as an assistant message.
+
+        No reply makes this raise. After a fault that is not the model's, it ends the episode unscored and raises
+        `SandboxError`.
+        """
         episode, action = self._open_episode(), as_action(action)
         try:
             episode.play(action)
@@ -211,18 +226,22 @@ class AssayEnv(gym.Env[str, Any]):
         return cast(tuple[str, float, bool, bool, Info], self._report())
 
     def abort(self, outcome: Outcome, reply: Any = "", reason: str = "") -> StepResult:
-        """Ends the episode from outside, as for a cut-off `reply`, which is kept and not read."""
+        """Ends the episode from outside, for example because the reply was cut off. `reply` is recorded but
+        not played.
+        """
         require_choice("outcome", outcome, [name for name in get_args(Outcome) if name != "success"])
         self._open_episode().abort(outcome, as_action(reply), reason or "The episode was ended from outside.")
         return self._report()
 
     def cut_short(self) -> StepResult:
-        """Ends the episode as `turn_limit` at the step just played, where a wrapper such as `TimeLimit` truncates."""
+        """Ends the episode as `turn_limit` at the step just played, because a wrapper such as `TimeLimit`
+        truncated it.
+        """
         self._open_episode().cut_after_last_step()
         return self._report()
 
     def last_result(self) -> StepResult:
-        """What the latest step returned, or would have if it had not raised."""
+        """Returns the result of the latest step, also if that step raised."""
         episode, step = self.episode, self.episode.steps[-1]
         info: Info = {"task_id": str(episode.built.id)}
         if step.pictures or episode.rules.persistent:
@@ -232,11 +251,14 @@ class AssayEnv(gym.Env[str, Any]):
         return step.observation, step.reward, step.terminated, step.truncated, info
 
     def messages(self) -> list[dict[str, Any]]:
-        """The episode so far as chat messages: verbatim, append-only, one `tool` message a call."""
+        """Returns the episode so far as chat messages, with one `tool` message for each call.
+
+        The text is verbatim, and later steps only append, so a trainer can keep the tokens of earlier turns.
+        """
         return self.episode.messages()
 
     def tool_schemas(self) -> list[dict[str, Any]]:
-        """The current task's tools in OpenAI's form; before the first reset, those of the first task."""
+        """Returns the current task's tools in OpenAI's form. Before the first reset, it returns those of seed 0."""
         if self._episode is None:
             twin = self.sibling()
             twin.reset(seed=0)
@@ -244,16 +266,16 @@ class AssayEnv(gym.Env[str, Any]):
         return copy.deepcopy(self.episode.rules.tool_schemas())
 
     def solution(self) -> list[str]:
-        """The actions of a correct episode."""
+        """Returns the actions of a correct episode of the current task."""
         return actions(self.task.private.solution(), self.episode.rules, self.tier)
 
     def mistakes(self) -> dict[str, list[str]]:
-        """The actions of plausible wrong episodes, by name."""
+        """Returns the actions of plausible wrong episodes of the current task, by the mistake's name."""
         attempts = self.task.private.mistakes()
         return {name: actions(attempt, self.episode.rules, self.tier) for name, attempt in attempts.items()}
 
     def render(self) -> Any:
-        """The task's picture, or with `render_mode="ansi"` the episode as text."""
+        """Returns the task's picture or, with `render_mode="ansi"`, the episode as text."""
         if self.render_mode == "ansi":
             turns = [text for step in self.episode.steps for text in (step.action, step.observation)]
             return printable("\n\n".join(map(str, [self.episode.prompt, *turns])))
@@ -281,7 +303,7 @@ class AssayEnv(gym.Env[str, Any]):
         return self.episode
 
     def task_info(self) -> Info:
-        """The `info` that the current task's reset gave."""
+        """Returns the `info` that `reset` gave for the current task."""
         public = self.task.public
         attachments = encoded(public.attachments)
         info = {"task_id": str(self.episode.built.id), "files": list(public.files.contents), "attachments": attachments}
@@ -295,6 +317,7 @@ class AssayEnv(gym.Env[str, Any]):
 
 
 def encoded(attachments: Iterable[Attachment]) -> list[dict[str, str]]:
+    """Returns attachments as JSON data, with their bytes in base64."""
     return [
         {"name": item.name, "media_type": item.media_type, "data": base64.b64encode(item.data).decode()}
         for item in attachments
@@ -306,6 +329,9 @@ def _plain_integer(value: Any) -> Any:
 
 
 def verdict_info(verdict: Verdict) -> Info:
-    """Numbers are always floats, since a vector env takes each one's type from its first slot."""
+    """Returns a verdict as part of `info`.
+
+    Every number is a float, because a vector env takes the type of each value from its first slot.
+    """
     checks = {name: float(value) for name, value in verdict.checks.items()}
     return {"success": verdict.success, "score": float(verdict.score), "checks": checks, "outcome": verdict.outcome}

@@ -1,4 +1,4 @@
-"""The one episode loop: a reply becomes calls, the calls run in order, and a submission becomes a verdict."""
+"""The one episode loop. A reply becomes tool calls, the calls run in order, and a submission becomes a verdict."""
 
 import base64
 import json
@@ -29,9 +29,10 @@ _OUT_OF_TURNS = Verdict("turn_limit", feedback="The turns ran out before a submi
 
 @dataclass(frozen=True)
 class Step:
-    """`reward` is None on the last step of an unscored episode.
+    """One action of the model, and what the environment answered.
 
-    `replies` are the chat messages that answered the action, as text. `pictures` holds those of each, if any has some.
+    `reward` is None on the last step of an unscored episode. `replies` holds the answer as chat messages, without
+    pictures. If any message came with pictures, `pictures` has an entry for each message.
     """
 
     action: Action
@@ -48,7 +49,11 @@ class Step:
 
 
 class Episode:
-    """`aborted` says that the last step was not played, and `cut_short` that a wrapper's step limit ended it."""
+    """One task, played from its prompt to its verdict.
+
+    `aborted` is true if the episode was ended from outside, so that its last action was not played. `cut_short` is true
+    if a wrapper's step limit ended it.
+    """
 
     def __init__(self, built: Built, rules: Rules, tier: Tier, reward: str) -> None:
         self.built, self.rules, self.prompt = built, rules, prompt(rules)
@@ -61,7 +66,11 @@ class Episode:
         self._referee = GuardedReferee(built, self.workbench.runner)
 
     def play(self, action: Action, *, run_python: bool = True) -> Step:
-        """Regrading leaves the `python` tool out, since nothing that it does can reach the referee."""
+        """Runs the calls in one reply, and returns the step.
+
+        Regrading sets `run_python` to False. That is safe, because nothing that the `python` tool does can reach the
+        referee.
+        """
         limit = self.rules.limits.action_bytes
         if exceeds(action, limit):
             refusal = f"The reply is longer than {limit} bytes, so it was not read."
@@ -87,16 +96,18 @@ class Episode:
         return self._close_turn(action, observation, replies, pictures if any(pictures) else ())
 
     def abort(self, outcome: Outcome, action: Action, reason: str) -> Step:
+        """Ends the episode with this outcome, and records the action without playing it."""
         self.verdict, self.aborted = Verdict(outcome, feedback=reason), True
         return self._close_turn(action, "", [])
 
     def cut_after_last_step(self) -> Step:
+        """Turns the latest step into the last one, as if the turns had run out there."""
         self.verdict, self.cut_short = _OUT_OF_TURNS, True
         last = self.steps.pop()
         return self._close_turn(last.action, last.observation, last.replies, last.pictures)
 
     def close(self) -> None:
-        """Frees the notebook's process and closes the referee. What has been said can still be read."""
+        """Frees the notebook's process and closes the referee. The steps and messages can still be read."""
         self.closed = True
         self.workbench.close()
         self._referee.close()
@@ -110,6 +121,7 @@ class Episode:
         return messages
 
     def _spend_turn(self, action: Action, note: str, outcome_in_one_step: Outcome) -> Step:
+        """Answers a reply that held nothing to run. It costs a turn, so it ends a one-step episode."""
         if self.rules.one_step:
             self.verdict = Verdict(outcome_in_one_step, feedback=note)
         # A chat API refuses a history in which a call with an id has no answer.
@@ -125,6 +137,7 @@ class Episode:
         replies: Sequence[Mapping[str, Any]],
         pictures: tuple[tuple[Attachment, ...], ...] = (),
     ) -> Step:
+        """Records the step. If there is a verdict, or no turn is left, it also ends the episode and sets the reward."""
         if self.verdict is None and len(self.steps) + 1 >= self.rules.max_turns:
             self.verdict = _OUT_OF_TURNS
         verdict = self.verdict
@@ -154,6 +167,7 @@ class Episode:
         return result
 
     def _refusal(self, call: ToolCall, position: int) -> str:
+        """Returns the reason why this call may not run, or an empty string if it may."""
         if self.verdict:
             return AFTER_SUBMISSION
         if position >= self.rules.limits.calls_per_turn:
@@ -171,6 +185,7 @@ class Episode:
         return tool.refusal(call.arguments)
 
     def _submit(self, arguments: Mapping[str, Any]) -> str:
+        """Grades a submission, and returns the observation. A program that stands for an answer is run first."""
         rules, code = self.rules, arguments.get("code")
         grading = Runner(rules.limits, self._tier)  # a budget of its own, whatever exploring has left
         if arguments.keys() == {"answer"} and not rules.public.program:
@@ -202,7 +217,10 @@ def program_call(rules: Rules, code: str) -> Call:
 
 
 def _ends_in_a_program(action: Action, rules: Rules) -> bool:
-    """In a notebook the model would otherwise go on as if that program's variables were there."""
+    """Tells whether a fenced program follows the reply's tool calls.
+
+    Such a program is not run. In a notebook the model must be told so, or it goes on as if the variables existed.
+    """
     _, closing, rest = visible_text(action, rules.open_reasoning).rpartition("</tool_call>")
     return bool(closing) and any(block.certain for block in python_blocks(rest))
 

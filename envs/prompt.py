@@ -1,4 +1,4 @@
-"""The first observation: the problem, then what is at hand and how to act."""
+"""Writes the first observation: the problem, then the files and libraries at hand, the limits, and how to act."""
 
 import json
 
@@ -21,7 +21,7 @@ def prompt(rules: Rules) -> str:
 
 
 def reminder(rules: Rules) -> str:
-    """One line, for a reply that held no action."""
+    """Returns the line that answers a reply in which no action was found."""
     ways = ["send a fenced python block to run it"] if "python" in rules.tools else []
     ways += [shorthand.reminder for _, shorthand in rules.shorthands]
     program = rules.public.program
@@ -97,6 +97,7 @@ def _how_to_act(rules: Rules) -> str:
 
 
 def described(tool: AnyTool) -> str:
+    """Returns a tool's line in the prompt."""
     line = f"- {tool.name}({', '.join(tool.parameters.get('properties', ()))}): {tool.description}"
     if isinstance(tool, ToolSpec):
         return line

@@ -1,4 +1,6 @@
-"""Takes a model's reasoning and end marks off its reply, whichever model's marks they are."""
+"""Separates a model's reasoning from the rest of its reply. `MARKS` lists how each line of models marks its
+reasoning.
+"""
 
 import re
 
@@ -30,9 +32,10 @@ _END_MARK = re.compile(r"(?:<[|｜][\w▁]++[|｜]>|</s>|<(?:eos|pad|end_of_turn
 
 
 def after_reasoning(text: str, open_until: str | None = None) -> str:
-    """What follows the last reasoning, without end marks. Reasoning that never closes leaves nothing.
+    """Returns the text after the last stretch of reasoning, without end-of-turn tokens.
 
-    With `open_until`, the chat template has opened the reasoning, and the reply starts inside it.
+    If the reasoning never closes, nothing is left. `open_until` is for chat templates that open the reasoning
+    themselves: the reply then starts inside the reasoning, which lasts until that mark.
     """
     start, end = _answer_start(text, open_until), len(text)
     while (mark := text.rfind("<", start, end)) >= 0 and _END_MARK.fullmatch(text, mark, end):
@@ -41,7 +44,7 @@ def after_reasoning(text: str, open_until: str | None = None) -> str:
 
 
 def reasoning_in(text: str, open_until: str | None = None) -> str:
-    """What `after_reasoning` drops from the start, without its marks."""
+    """Returns the reasoning that `after_reasoning` drops, without its marks."""
     reasoning = text[: _answer_start(text, open_until)].removesuffix(open_until or "")
     return _CLOSING.sub("", _OPENING.sub("", reasoning)).strip()
 

@@ -21,7 +21,7 @@ def register() -> None:
 
 
 def make(env_id: str, **options: Any) -> AssayEnv:
-    """`gym.make` for callers that need the env's own methods, and a ValueError for an unknown id."""
+    """Does what `gym.make` does, but returns the bare env, and raises a helpful ValueError for an unknown id."""
     if catalogue.matching(env_id) != [env_id]:
         raise ValueError(f"{env_id!r} is a glob, and one id is needed here")
     return cast(AssayEnv, gym.make(env_id, **options).unwrapped)

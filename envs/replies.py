@@ -1,4 +1,7 @@
-"""Reads a model's reply as real models write them: tool calls, fenced blocks and what lies between. Time is linear."""
+"""Takes a model's reply apart into its reasoning, tool calls and fenced blocks.
+
+It accepts replies as real models write them, and its time grows only linearly with their length.
+"""
 
 import json
 import re
@@ -23,7 +26,10 @@ _READS_AS_CODE = re.compile(r"^[ \t]*+(?:import \w|from [\w.]++ import |def \w++
 
 @dataclass(frozen=True)
 class Block:
-    """A fenced block that may be Python, and where it lies in the reply. An unlabelled one may not be `certain`."""
+    """A fenced block that may be Python, with its place in the reply.
+
+    It is `certain` if it is labelled as Python or plainly reads as code.
+    """
 
     code: str
     start: int
@@ -32,7 +38,10 @@ class Block:
 
 
 def as_action(value: object) -> Action:
-    """What was handed to `step`, as text or a message. A dict that is no message is an answer; junk is no reply."""
+    """Converts whatever was handed to `step` into text or an assistant message.
+
+    A dict that is not a message is taken as a JSON answer. Anything that cannot be converted is an empty reply.
+    """
     if isinstance(value, str):
         return str(value)
     if isinstance(value, bytes | bytearray):
@@ -52,11 +61,13 @@ def as_action(value: object) -> Action:
 
 
 def exceeds(action: Action, max_bytes: int) -> bool:
+    """Tells whether the action is longer than this many bytes of UTF-8."""
     text = action if isinstance(action, str) else json.dumps(action, ensure_ascii=False)
     return len(text) > max_bytes or len(text.encode(errors="surrogatepass")) > max_bytes
 
 
 def content_text(action: Action) -> str:
+    """Returns the text of a message, whether its content is a string or a list of parts."""
     content = action if isinstance(action, str) else action.get("content")
     if isinstance(content, list):
         parts = [part.get("text") for part in content if isinstance(part, dict) and part.get("type") == "text"]
@@ -65,31 +76,34 @@ def content_text(action: Action) -> str:
 
 
 def reasoning_of(action: Action) -> str:
-    """The reasoning that a server sent apart from the content."""
+    """Returns the reasoning that a server sent in a field of its own, if it did."""
     fields = [action.get(name) for name in ("reasoning_content", "reasoning", "thinking") if isinstance(action, dict)]
     return next((text for text in fields if text and isinstance(text, str)), "")
 
 
 def visible_text(action: Action, open_reasoning: str | None = None) -> str:
-    """The reply's text after its reasoning. `open_reasoning` does not apply if a server has set the reasoning apart."""
+    """Returns the reply's text after its reasoning.
+
+    If the server has sent the reasoning in a field of its own, `open_reasoning` does not apply.
+    """
     return after_reasoning(content_text(action), None if reasoning_of(action) else open_reasoning)
 
 
 def all_reasoning(action: Action, open_reasoning: str | None = None) -> str:
-    """The reply's reasoning, whether a server set it apart or it stands in the text."""
+    """Returns the reply's reasoning, whether it came in a field of its own or stands in the text."""
     apart = reasoning_of(action)
     return "\n".join(filter(None, [apart, reasoning_in(content_text(action), None if apart else open_reasoning)]))
 
 
 def tool_calls(action: Action, text: str, most: int) -> list[ToolCall]:
-    """The first `most` of a message's own calls, or else of those marked in its text."""
+    """Returns up to `most` calls: the message's native ones if it has any, and otherwise those marked in its text."""
     native = action.get("tool_calls") if isinstance(action, dict) else None
     calls = map(_native_call, native) if isinstance(native, list) and native else marked_calls(text)
     return list(islice(calls, most))
 
 
 def python_blocks(text: str) -> list[Block]:
-    """The blocks labelled as Python, and the unlabelled ones that do not hold JSON."""
+    """Returns the blocks that are labelled as Python, and the unlabelled ones that do not hold JSON."""
     blocks = []
     for label, code, start, end in _fences(text):
         if label in _PYTHON_LABELS:
@@ -100,18 +114,18 @@ def python_blocks(text: str) -> list[Block]:
 
 
 def block_to_run(blocks: list[Block]) -> Block | None:
-    """The last block that is certainly Python, or else the last."""
+    """Picks the last block that is certainly Python or, if none is, the last block."""
     return max(reversed(blocks), key=lambda block: block.certain, default=None)
 
 
 def fenced(code: str) -> str:
-    """A program as a reply."""
+    """Writes a program as a reply, in a fence that is longer than any within it."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`{3,}", code))])
     return f"{fence}python\n{code.rstrip()}\n{fence}"
 
 
 def tagged_call(name: str, arguments: Mapping[str, Any]) -> str:
-    """A tool call as a reply."""
+    """Writes a tool call as a reply."""
     return f"<tool_call>{json.dumps({'name': name, 'arguments': arguments}, ensure_ascii=False)}</tool_call>"
 
 
@@ -123,7 +137,7 @@ def _native_call(call: object) -> ToolCall:
 
 
 def _fences(text: str) -> Iterator[tuple[str, str, int, int]]:
-    """Each fenced block as (label, content, start, end). A block that is never closed runs to the end."""
+    """Yields each fenced block as (label, content, start, end). A block that is never closed runs to the end."""
     fence, label, start, position = "", "", 0, 0
     lines: list[str] = []
     for line in text.split("\n"):

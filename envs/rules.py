@@ -1,4 +1,4 @@
-"""What the model may do in one episode: the tools on offer, and what a reply without a tool call amounts to."""
+"""What the model may do in one episode: which tools it has, and which call a plain reply stands for."""
 
 import re
 from collections.abc import Mapping
@@ -33,7 +33,12 @@ _NOTEBOOK = replace(
 
 @dataclass(frozen=True)
 class Rules:
-    """Built from a task's public half alone. `open_reasoning` ends reasoning that the chat template opens."""
+    """The options of one episode, with the tools that follow from them.
+
+    Rules see only the public half of the task, so nothing that is built from them can give the answer away.
+    `code_tools` is the env's option `tools`. `open_reasoning` is the mark that ends reasoning which the chat template
+    has opened.
+    """
 
     public: Public
     max_turns: int
@@ -49,13 +54,17 @@ class Rules:
 
     @cached_property
     def callable_tools(self) -> dict[str, AnyTool]:
+        """The tools whose calls are accepted, by name."""
         python = _NOTEBOOK if self.persistent else _PYTHON
         allowed = [tool for tool in (python, *self.public.tools) if self.code_tools or not tool.runs_code]
         return {tool.name: tool for tool in (*allowed, self.submit_tool)}
 
     @property
     def tools(self) -> dict[str, AnyTool]:
-        """Those on offer. A one-step episode offers `submit` only, since no reply could use another tool's result."""
+        """The tools that the model is told of.
+
+        A one-step episode offers only `submit`, since no later reply could use the result of another tool.
+        """
         return {"submit": self.submit_tool} if self.one_step else self.callable_tools
 
     @cached_property
@@ -68,6 +77,7 @@ class Rules:
 
     @property
     def shorthands(self) -> list[tuple[ToolSpec, Shorthand]]:
+        """The tools that can be called by a bare JSON object, each with the key that marks such an object."""
         return [(tool, tool.shorthand) for tool in self.tools.values() if isinstance(tool, ToolSpec) and tool.shorthand]
 
     def tool_schemas(self) -> list[dict[str, Any]]:
@@ -78,7 +88,10 @@ class Rules:
         return [{"type": "function", "function": function} for function in functions]
 
     def calls_in(self, action: Action) -> tuple[list[ToolCall], bool]:
-        """A reply's calls, up to one more than may run, and whether it wrote them out or only implied one."""
+        """Returns a reply's calls, and whether it wrote them as tool calls or only implied one.
+
+        It returns one call more than may run, so that the model can be told of the limit.
+        """
         text, most = visible_text(action, self.open_reasoning), self.limits.calls_per_turn + 1
         calls, written = tool_calls(action, text, most), True
         if not calls:
@@ -92,7 +105,7 @@ class Rules:
         return [self._understood(call) for call in calls] if written else calls, written
 
     def implied_call(self, text: str) -> ToolCall | None:
-        """The call that a reply stands for when it writes none out."""
+        """Returns the call that a reply without tool calls stands for. A fenced program means `python` or `submit`."""
         candidates = python_blocks(text)
         if program := self.public.program:
             asked_for = [block for block in candidates if re.search(program.pattern, block.code, re.MULTILINE)]
@@ -128,7 +141,9 @@ class Rules:
         return self.public.answer is not None and self.public.answer.fits(value)
 
     def _understood(self, call: ToolCall) -> ToolCall:
-        """The call with its arguments typed by its tool's schema, and those of `submit` in their one right form."""
+        """Repairs the harmless slips in a call: values sent as text, and an answer's fields given straight
+        to `submit`.
+        """
         tool = self.callable_tools.get(call.name)
         if tool is None or call.arguments is None:
             return call
@@ -148,7 +163,7 @@ def _properties(schema: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _typed(arguments: Mapping[str, Any], schema: Mapping[str, Any]) -> dict[str, Any]:
-    """Several forms of call carry every value as text. Where the schema takes no string, that text is read as JSON."""
+    """Reads as JSON each text value whose schema takes no string. Several forms of call carry every value as text."""
     typed, properties = dict(arguments), _properties(schema)
     for name, value in arguments.items():
         if isinstance(value, str) and isinstance(wanted := properties.get(name), Mapping):
@@ -161,7 +176,7 @@ def _typed(arguments: Mapping[str, Any], schema: Mapping[str, Any]) -> dict[str,
 
 
 def _outside(text: str, blocks: list[Block]) -> tuple[str, str]:
-    """The text with a mark for each block, so that a dict in code is no answer, and the text after the last block."""
+    """Returns the text outside the code blocks, and the text after the last block. A dict in code is not an answer."""
     pieces, position = [], 0
     for block in blocks:
         pieces.append(text[position : block.start])

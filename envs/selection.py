@@ -1,4 +1,4 @@
-"""Which envs and tasks a command's id or glob stands for."""
+"""Turns a command's ids and globs into envs, and into the tasks to play."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -12,9 +12,10 @@ from .registration import make
 
 
 def select(patterns: str | Sequence[str] | None, **options: Any) -> list[AssayEnv]:
-    """An env for each id. A glob leaves out the families that the options rule out, unless that is all of them.
+    """Makes an env for each id that matches.
 
-    With the option `tasks`, only listed tasks are taken, and no pattern stands for all their families.
+    A glob leaves out the families that the options rule out, and raises only if that is all of them. With the option
+    `tasks`, only the listed tasks are taken, and `patterns` may be None to mean all of their families.
     """
     listed: dict[str, list[str]] = {}
     if options.get("tasks") is not None:
@@ -44,7 +45,7 @@ def select(patterns: str | Sequence[str] | None, **options: Any) -> list[AssayEn
 
 
 def schedule_length(env: AssayEnv, count: int | None) -> int:
-    """A list or a source gives each of its tasks once at most, and all of them by default."""
+    """Returns how many tasks to play. A list or a source gives each task once at most, and all of them by default."""
     if size := env.stream.size:
         count = size if count is None else min(count, size)
     if count is None or count < 1:
@@ -53,7 +54,7 @@ def schedule_length(env: AssayEnv, count: int | None) -> int:
 
 
 def scheduled(env: AssayEnv, count: int | None, seed: int = 0) -> Iterator[str]:
-    """The ids of `count` tasks, from a seed on."""
+    """Yields the ids of `count` tasks, starting at this seed."""
     if seed < 0:
         raise ValueError(f"a seed cannot be negative: {seed}")
     return (str(env.stream.pick(number)) for number in range(seed, seed + schedule_length(env, count)))
@@ -62,5 +63,5 @@ def scheduled(env: AssayEnv, count: int | None, seed: int = 0) -> Iterator[str]:
 def task_ids(
     env: str | Sequence[str] | None = None, count: int | None = None, *, seed: int = 0, **options: Any
 ) -> list[str]:
-    """Ids for `reset(options={"task": ...})`: `count` for each env that matches. No task is generated."""
+    """Returns `count` task ids for each env that matches, for `reset(options={"task": ...})`. No task is generated."""
     return [task_id for made in select(env, **options) for task_id in scheduled(made, count, seed)]

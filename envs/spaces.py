@@ -1,4 +1,7 @@
-"""A space of any Unicode text. Gymnasium's `Text` needs a character set, and comes back as zeros from shared memory."""
+"""Spaces of arbitrary Unicode text.
+
+Gymnasium's own `Text` space needs a fixed character set, and its values come back from shared memory as zeros.
+"""
 
 import multiprocessing
 from collections.abc import Mapping, Sequence
@@ -12,7 +15,7 @@ _LENGTH_BYTES = 8
 
 
 class AnyText(Space[str]):
-    """`shared_bytes` is the room that an async vector env keeps for each text."""
+    """The space of all strings. An async vector env keeps `shared_bytes` of shared memory for each one."""
 
     def __init__(self, shared_bytes: int = 1 << 20) -> None:
         super().__init__()
@@ -39,14 +42,14 @@ class AnyText(Space[str]):
 
 
 class AnyReply(AnyText):
-    """Text, an assistant message, or an answer as a dict."""
+    """The space of actions: text, an assistant message, or an answer as a dict."""
 
     def contains(self, x: Any) -> bool:
         return isinstance(x, str | Mapping)
 
 
 class _SharedTexts(Sequence[str]):
-    """The async vector env reads shared memory once and copies the result on each step, so this view is live."""
+    """A live view of the texts in shared memory. Gymnasium makes the view once, and copies it at each step."""
 
     def __init__(self, slots: list[Any]) -> None:
         self._slots = slots

@@ -1,4 +1,6 @@
-"""The default vector env: many episodes in one process, stepped by threads that share its warm sandboxes."""
+"""The default vector env. It keeps many episodes in one process, and steps them in threads that share warm
+sandboxes.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,11 +20,15 @@ T = TypeVar("T")
 
 
 class AssayVectorEnv(VectorEnv[Any, Any, Any]):
-    """By default a slot is reset in the step that ends its episode, whose verdict is in `info["final_info"]`.
+    """Plays one episode in each of `num_envs` slots.
 
-    With `group_size`, each run of that many slots plays one task, and moves on when all its episodes have ended. Until
-    then `info["waiting"]` marks the slots that are done; their actions are not read. `info["unscored"]` marks the slots
-    whose episode met a fault of ours: they are truncated, and their 0.0 is no reward.
+    By default a slot is reset in the same step that ends its episode, and the verdict is in `info["final_info"]`.
+
+    With `group_size`, that many neighbouring slots play the same task, as GRPO needs. A group moves on when all its
+    episodes have ended. Until then, `info["waiting"]` marks the slots that are done, and their actions are not read.
+
+    `info["unscored"]` marks the slots whose episode met a fault that was not the model's. They are truncated, and their
+    reward of 0.0 should be masked.
     """
 
     def __init__(
@@ -57,9 +63,10 @@ class AssayVectorEnv(VectorEnv[Any, Any, Any]):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[tuple[str, ...], Info]:
-        """Group g gets the seed `seed + g`, or its own from a list. The option "level" holds until the next reset.
+        """Starts new episodes. Group g gets the seed `seed + g`, or its own seed from a list.
 
-        The option "reset_mask" names the slots to reset, and must name whole groups.
+        The option "level" holds until the next reset. The option "reset_mask" names the slots to reset, and must name
+        whole groups.
         """
         count, options = len(self._groups), dict(options or {})
         seeds = [None] * count if seed is None else range(seed, seed + count) if isinstance(seed, int) else seed
@@ -83,7 +90,7 @@ class AssayVectorEnv(VectorEnv[Any, Any, Any]):
     def step(
         self, actions: Sequence[Any]
     ) -> tuple[tuple[str, ...], NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], Info]:
-        """An action may be an `assaygym.Reply`, which can end its episode as cut off."""
+        """Plays one action in each slot. An action may be an `assaygym.Reply`, which can abort its episode."""
         if isinstance(actions, str) or len(actions) != self.num_envs:
             raise ValueError(f"step takes a sequence of {self.num_envs} actions, one for each slot")
         ended = self._ended_groups() if self.autoreset_mode == AutoresetMode.NEXT_STEP else []
@@ -104,12 +111,14 @@ class AssayVectorEnv(VectorEnv[Any, Any, Any]):
         return tuple(self._observations), earned, np.array(terminated), np.array(truncated), batch
 
     def state_dict(self) -> dict[str, Any]:
-        """JSON data from which a vector env with the same options goes on with the very same episodes and tasks."""
+        """Returns a checkpoint as JSON data. A vector env that loads it goes on with the same episodes and tasks."""
         slots = list(self.call("state_dict"))
         return {"slots": slots, "group_size": self.group_size, "level": self._level, "seen": list(self._observations)}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> tuple[tuple[str, ...], Info]:
-        """Episodes that were under way are played again. Returns their observations and info, so `step` comes next."""
+        """Restores a checkpoint, and returns the observations and info of its episodes. Call `step` next,
+        not `reset`.
+        """
         if (len(state.get("slots", ())), state.get("group_size")) != (self.num_envs, self.group_size):
             raise ValueError(f"the state must come from {self.num_envs} slots in groups of {self.group_size}")
         self._each(AssayEnv.load_state_dict, self.envs, state["slots"])
@@ -118,7 +127,7 @@ class AssayVectorEnv(VectorEnv[Any, Any, Any]):
         return tuple(self._observations), self._batch(list(self.call("task_info"))) if started else {}
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
-        """A method's result, or an attribute, from every slot: `envs.call("solution")`."""
+        """Calls a method, or reads an attribute, of every slot's env, as in `envs.call("solution")`."""
         members = [getattr(env, name) for env in self.envs]
         return tuple(member(*args, **kwargs) if callable(member) else member for member in members)
 
@@ -126,7 +135,7 @@ class AssayVectorEnv(VectorEnv[Any, Any, Any]):
         return self.call(name)
 
     def set_attr(self, name: str, values: Any) -> None:
-        """Sets an attribute of every slot, to one value or to each of a list's."""
+        """Sets an attribute of every slot's env, either to one value or to the items of a list."""
         each = values if isinstance(values, list | tuple) else [values] * self.num_envs
         if len(each) != self.num_envs:
             raise ValueError(f"give one value, or one for each of the {self.num_envs} slots, not {len(each)}")
@@ -164,7 +173,7 @@ class AssayVectorEnv(VectorEnv[Any, Any, Any]):
         return [first, *(self.envs[slot].reset(options={"task": first[1]["task_id"]}) for slot in group[1:])]
 
     def _advance(self, group: range) -> list[tuple[str, Info]]:
-        """The group's next task. If making it needs a sandbox that has failed, the group plays its last task again."""
+        """Starts the group's next task. If the sandbox fails while building it, the group plays its last task again."""
         played = str(self.envs[group[0]].episode.built.id)
         try:
             return self._reset_group(group, None, self._level)
@@ -179,7 +188,7 @@ class AssayVectorEnv(VectorEnv[Any, Any, Any]):
 
 
 class RecordEpisodeStatistics(wrappers.vector.RecordEpisodeStatistics):
-    """Gymnasium's wrapper of this name counts every step of a batch. This one leaves out those that a slot waits."""
+    """Works like Gymnasium's wrapper of this name, but does not count the steps in which a slot waits for its group."""
 
     def step(self, actions: Any) -> Any:
         self.episode_lengths -= [env.episode.verdict is not None for env in cast(AssayVectorEnv, self.unwrapped).envs]

@@ -1,4 +1,4 @@
-"""Where the model's programs run during one episode: its files, its CPU time and, if state is kept, its notebook."""
+"""Runs the model's programs during one episode."""
 
 import math
 import re
@@ -18,6 +18,8 @@ _NO_TIME_LEFT = "[No CPU time is left. Submit now: running more code ends the ep
 
 
 class Workbench:
+    """Holds what the model's programs have: their files, their CPU time and, if state is kept, their notebook."""
+
     def __init__(self, rules: Rules, tier: Tier) -> None:
         self.runner = Runner(rules.limits, tier)
         self.files = rules.public.files
@@ -27,11 +29,14 @@ class Workbench:
             self._notebook = sandbox.Notebook(rules.public.libraries, rules.public.modules, rules.limits, tier)
 
     def add_files(self, files: Mapping[str, bytes]) -> None:
+        """Makes the files that a tool has returned readable to later programs."""
         if files:
             self.files = Files({**self.files.contents, **files})
 
     def fresh_call(self, code: str, *, echo: bool = False) -> Call:
-        """A program that starts clean, with the task's files and those that tools have added."""
+        """Returns a call that runs the code in a fresh interpreter, with the task's files and those that
+        tools added.
+        """
         return Call(code, self._public.libraries, self.files, self._public.modules, echo=echo)
 
     def python(self, code: str) -> ToolResult:

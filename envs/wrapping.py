@@ -1,4 +1,4 @@
-"""Gymnasium's wrappers do not pass an env's own methods on. Ours pass on those that a training loop needs."""
+"""Base classes for our wrappers. Unlike Gymnasium's, they pass on the methods that a training loop needs."""
 
 from collections.abc import Mapping
 from typing import Any, cast

@@ -1,4 +1,4 @@
-"""What is right: answer fields, choices, solids and plant graphs."""
+"""The graders, which decide what is right: JSON answers, choices, solids, plant graphs and measures with marks."""
 
 from .answer import grade_answer
 from .choice import grade_choice

@@ -1,4 +1,8 @@
-"""Grades a JSON answer. Content and format are separate checks, and guessable fields earn nothing alone."""
+"""Grades a JSON answer.
+
+Content and format are checked separately. A field that could be guessed, such as a yes or no, earns credit only
+together with the numbers that it rests on.
+"""
 
 import math
 import reprlib
@@ -62,7 +66,7 @@ def grade_answer(reply: str, shape: Shape, reference: Any, *, bare: bool = False
 
 
 def find_answer(reply: str, *, merge_identical: bool) -> tuple[dict[str, Any], bool]:
-    """The reply's one object, and whether it is the whole reply. A ValueError says why there is none."""
+    """Returns the reply's one JSON object, and whether it is the whole reply. A ValueError says why there is none."""
     reply = reply.removeprefix("\ufeff").strip(_JSON_SPACE)
     spans = list(object_spans(reply))
     if not spans:
@@ -74,7 +78,7 @@ def find_answer(reply: str, *, merge_identical: bool) -> tuple[dict[str, Any], b
 
 
 def _identical(one: Any, other: Any) -> bool:
-    """Equality in which `true` is not 1."""
+    """Compares two JSON values. Unlike Python's `==`, it does not take `true` for 1."""
     if isinstance(one, dict) and isinstance(other, dict):
         return one.keys() == other.keys() and all(_identical(one[key], other[key]) for key in one)
     if isinstance(one, list) and isinstance(other, list):
@@ -83,7 +87,9 @@ def _identical(one: Any, other: Any) -> bool:
 
 
 def _check(shape: Shape, value: Any, reference: Any, path: str) -> list[_Check]:
-    """One check for each field: records and ledgers of records are opened, other lists count once."""
+    """Returns one check for each field. It looks into records and ordered lists of records; any other list is one
+    field.
+    """
     if reference is not None and isinstance(shape, OneOf):
         return _check(shape.taken_by(reference), value, reference, path)
     if reference is not None and isinstance(shape, Record):
@@ -107,7 +113,7 @@ def _check(shape: Shape, value: Any, reference: Any, path: str) -> list[_Check]:
 
 
 def _withhold_guesses(checks: list[_Check], *, at_root: bool) -> list[_Check]:
-    """Guessable fields count only if the worked fields of every record around them all pass."""
+    """Takes the credit from guessable fields, unless all the calculated fields of the records around them pass."""
     worked = [check for check in checks if not check.guessable] or (checks if at_root else [])
     if all(check.passed for check in worked):
         return checks

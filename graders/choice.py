@@ -13,7 +13,10 @@ def choice_shape(labels: Sequence[str]) -> Record:
 
 
 def grade_choice(reply: str, labels: Sequence[str], right: str, *, bare: bool = True) -> Verdict:
-    """`{"answer": "C"}` is the format, and a lone `C` is right in content only. Without `bare`, content is enough."""
+    """Grades a reply of the form `{"answer": "C"}`.
+
+    A lone `C` is right in content but wrong in format. If `bare` is False, the right content is enough to pass.
+    """
     label = reply.removeprefix("\ufeff").strip()
     if label not in labels:
         return grade_answer(reply, choice_shape(labels), {"answer": right}, bare=bare)

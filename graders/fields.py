@@ -1,4 +1,6 @@
-"""The shape of a JSON answer. A shape is public: it gives types, units and tolerances, and never a value."""
+"""The shapes that a JSON answer can have. A shape is public: it gives types, units and tolerances, and
+never a value.
+"""
 
 import re
 import sys
@@ -13,7 +15,11 @@ _RATIONAL = r"^-?[0-9]{1,300}(/[1-9][0-9]{0,299})?$"
 
 @dataclass(frozen=True)
 class Shape(ABC):
-    """A `guessable` field can be had without doing the work, so it earns credit only with the numbers beside it."""
+    """The type of one field of an answer, with the rule by which it is compared with the reference.
+
+    `weight` is its share of the partial score. A `guessable` field could be right without the work being done, so it
+    earns credit only if the numbers beside it are right.
+    """
 
     description: str = ""
     _: KW_ONLY
@@ -22,17 +28,17 @@ class Shape(ABC):
     guessable: bool = False
 
     def fits(self, value: Any) -> bool:
-        """Whether the value has this shape's type."""
+        """Tells whether the value has this shape's type."""
         return self.nullable if value is None else self._fits(value)
 
     def matches(self, value: Any, reference: Any) -> bool:
-        """Whether the value is right."""
+        """Tells whether the value is right."""
         if value is None or reference is None:
             return value is reference
         return self._fits(value) and self._matches(value, reference)
 
     def schema(self) -> dict[str, Any]:
-        """This shape as JSON Schema."""
+        """Returns this shape as JSON Schema."""
         schema = self._schema()
         if self.nullable:
             schema = {"anyOf": [schema, {"type": "null"}]}
@@ -50,12 +56,15 @@ class Shape(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class Number(Shape):
-    """Passes within `max(relative * |reference|, absolute)`. A field that can be zero declares `absolute`."""
+    """A number that passes within `max(relative * |reference|, absolute)`. A field that can be zero needs
+    `absolute`.
+    """
 
     relative: float = 1e-3
     absolute: float = 0.0
 
     def allowance(self, reference: float) -> float:
+        """Returns how far an answer may lie from this reference."""
         size = abs(reference)
         # Zero must never pass for a tiny value.
         absolute = size / 2 if 0 < size <= self.absolute else self.absolute
@@ -73,7 +82,7 @@ class Number(Shape):
 
 @dataclass(frozen=True)
 class Integer(Shape):
-    """Exact. 3.0 is 3, and `true` is not 1."""
+    """A whole number, which must be exact. 3.0 counts as 3, but `true` does not count as 1."""
 
     def _fits(self, value: Any) -> bool:
         return type(value) is int or (type(value) is float and value.is_integer())
@@ -95,7 +104,7 @@ class Boolean(Shape):
 
 @dataclass(frozen=True, kw_only=True)
 class Text(Shape):
-    """An exact string, one of `choices` if there are any."""
+    """A string, which must be exact. If there are `choices`, it is one of them."""
 
     choices: tuple[str, ...] = ()
     guessable: bool = True
@@ -109,7 +118,7 @@ class Text(Shape):
 
 @dataclass(frozen=True)
 class Rational(Shape):
-    """A string such as "100/47", or an integer, compared by value."""
+    """An exact fraction, given as a string such as "100/47" or as an integer, and compared by its value."""
 
     def _fits(self, value: Any) -> bool:
         return Integer().fits(value) or (type(value) is str and re.fullmatch(_RATIONAL, value) is not None)
@@ -123,7 +132,7 @@ class Rational(Shape):
 
 @dataclass(frozen=True, kw_only=True)
 class ListOf(Shape):
-    """A list. One that is not `ordered` is compared sorted."""
+    """A list of items of one shape. If it is not `ordered`, both lists are sorted before they are compared."""
 
     item: Shape
     ordered: bool = True
@@ -139,7 +148,7 @@ class ListOf(Shape):
         return all(map(self.item.matches, value, reference))
 
     def _order(self, item: Any) -> tuple[int, Any]:
-        """A key under which any two JSON values compare, nulls and mixed types included."""
+        """Returns a sort key under which any two JSON values compare, also nulls and values of different types."""
         if isinstance(item, dict):
             return 4, sorted((name, self._order(member)) for name, member in item.items())
         if isinstance(item, list):
@@ -172,7 +181,7 @@ class Record(Shape):
 
 @dataclass(frozen=True, kw_only=True)
 class OneOf(Shape):
-    """Alternatives, so that the schema does not give away which of them the answer takes."""
+    """One of several shapes. The schema lists them all, so it does not give away which one the right answer has."""
 
     alternatives: tuple[Shape, ...]
 

@@ -1,4 +1,7 @@
-"""Finds JSON objects in free text, in time linear in the text, and reads them strictly. Nothing is evaluated."""
+"""Finds JSON objects in free text, and reads them strictly.
+
+Nothing is evaluated, and the time grows only linearly with the length of the text.
+"""
 
 import json
 import math
@@ -18,7 +21,7 @@ _SYNTAX_ONLY = json.JSONDecoder(parse_int=str, parse_float=str)
 
 
 def object_spans(text: str) -> Iterator[tuple[int, int]]:
-    """The outermost objects. A sketch of one, such as `{"x": ...}`, is prose."""
+    """Yields the start and end of each outermost object. A sketch such as `{"x": ...}` is not JSON, and is skipped."""
     return (span for span in _balanced_spans(text) if _has_json_syntax(text[slice(*span)]))
 
 
@@ -46,7 +49,7 @@ def _balanced_spans(text: str) -> Iterator[tuple[int, int]]:
 
 
 def last_object(text: str) -> str | None:
-    """The text of the last object that a program printed, even if a cut-off one before it was left open."""
+    """Returns the text of the last object that a program printed, even if an earlier one was cut off and left open."""
     spans, line = list(object_spans(text)), text.rfind("\n{")
     if line >= (spans[-1][1] if spans else 0):
         spans += [(line + start, line + end) for start, end in object_spans(text[line:])]
@@ -54,7 +57,7 @@ def last_object(text: str) -> str | None:
 
 
 def read_strictly(text: str) -> Any:
-    """`json.loads`, but a repeated key, a number that is no finite float, or deep nesting is a ValueError."""
+    """Reads JSON, and raises ValueError for a repeated key, a number that is not finite, or very deep nesting."""
     try:
         value = json.loads(text, object_pairs_hook=unique_keys, parse_constant=_finite, parse_float=_finite)
     except RecursionError:
@@ -64,7 +67,7 @@ def read_strictly(text: str) -> Any:
 
 
 def require_shallow(value: object) -> None:
-    """Refuses nesting that could overflow the stack of whatever walks the value next."""
+    """Refuses nesting so deep that it could overflow the stack of whatever walks the value next."""
     layer = [value]
     for _ in range(MAX_DEPTH):
         nested = {id(item): item for item in layer if isinstance(item, dict | list | tuple)}.values()
@@ -75,7 +78,7 @@ def require_shallow(value: object) -> None:
 
 
 def is_finite(value: object) -> bool:
-    """Whether every number in shallow JSON data is one that a float can hold."""
+    """Tells whether every number in the JSON data fits a finite float. Call `require_shallow` on it first."""
     if isinstance(value, dict | list):
         return all(map(is_finite, value.values() if isinstance(value, dict) else value))
     return not isinstance(value, int | float) or abs(value) <= sys.float_info.max

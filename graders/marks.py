@@ -24,12 +24,12 @@ class Marks:
             raise ValueError(f"marks need 0 < limit < par < baseline, but these are {self}")
 
     def score(self, measure: float) -> float:
-        """Rises from 0 at the baseline to 1 at the limit, by the same amount for each halving of the measure."""
+        """Returns the score, which rises from 0 at the baseline to 1 at the limit, equally for each halving."""
         within = min(max(measure, self.limit), self.baseline)
         return math.log(self.baseline / within) / math.log(self.baseline / self.limit)
 
     def verdict(self, measure: float, remark: str = "", detail: object = None) -> Verdict:
-        """The verdict on a feasible answer. Its `checks` hold the raw measure."""
+        """Returns the verdict on a feasible answer. Its `checks` hold the raw measure."""
         measure = float(measure)
         if not 0 <= measure < math.inf:
             raise ValueError(f"a measure is finite and not negative, but this one is {measure}")
@@ -39,7 +39,7 @@ class Marks:
         return Verdict("success" if reached else "wrong_answer", self.score(measure), checks, feedback, detail)
 
     def stated(self, measure_name: str) -> str:
-        """The marks and the scoring rule, as a paragraph of the prompt."""
+        """Returns the marks and the scoring rule, as a paragraph of the prompt."""
         return (
             f"The marks for {measure_name} are: baseline {self.baseline:g}, par {self.par:g}, limit {self.limit:g}. "
             "The score rises on a logarithmic scale, from 0 at the baseline to 1 at the limit. Reaching par counts as "
@@ -48,10 +48,10 @@ class Marks:
 
 
 def rounded_up(value: float, figures: int = 2) -> float:
-    """A computed mark with few enough figures that CPUs agree on it. Par is rounded up, so its witness reaches it."""
+    """Rounds a mark to so few figures that CPUs agree on it. Par is rounded up, so that its witness reaches it."""
     return float(Context(figures, ROUND_CEILING).create_decimal(repr(float(value))))
 
 
 def rounded_down(value: float, figures: int = 2) -> float:
-    """A baseline is rounded down, so that the approach which gave it scores 0."""
+    """Rounds a mark down. A baseline is rounded this way, so that the approach which gave it scores 0."""
     return float(Context(figures, ROUND_FLOOR).create_decimal(repr(float(value))))

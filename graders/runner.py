@@ -1,4 +1,4 @@
-"""How graders and tools reach the sandbox."""
+"""The way in which graders and tools run code in the sandbox."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -25,7 +25,7 @@ class Runner:
         return self.spent_seconds >= self.limits.episode_seconds
 
     def run(self, call: Call) -> Result:
-        """Runs the model's code, under the user's limits and at the episode's expense."""
+        """Runs the model's code under the user's limits, and charges its CPU time to the episode."""
         return self.charge(lambda seconds: sandbox.run(call, replace(self.limits, seconds=seconds), self.tier))
 
     def converse(self, call: Call, talk: Callable[[Callable[[bytes], bytes]], T]) -> tuple[Result, T | None]:
@@ -41,7 +41,7 @@ class Runner:
         return result, value
 
     def charge(self, work: Callable[[float], Result]) -> Result:
-        """Gives `work` the CPU seconds that one call may still use, and books what it has used."""
+        """Calls `work` with the CPU seconds that one call may still use, and adds what it used to the account."""
         if self.exhausted:
             return _OUT_OF_TIME
         seconds = min(self.limits.seconds, self.limits.episode_seconds - self.spent_seconds)
@@ -50,5 +50,5 @@ class Runner:
         return result
 
     def run_ours(self, call: Call, limits: Limits) -> Result:
-        """Runs our own code on untrusted data, under limits of its own and at no cost to the episode."""
+        """Runs our own code on untrusted data. It has limits of its own, and the episode is not charged for it."""
         return sandbox.run(call, limits, self.tier)

@@ -26,7 +26,11 @@ UNSCORED: frozenset[Outcome] = frozenset({"provider_error", "infrastructure_erro
 
 @dataclass(frozen=True)
 class Verdict:
-    """`feedback` may name reference values. `detail` is for the task's renderer, and is never recorded."""
+    """The result of grading an episode.
+
+    `score` lies from 0 to 1, and `checks` gives its parts by name. `feedback` says why. It may name reference values,
+    so it never enters an observation. `detail` is passed to the task's picture, and is never recorded.
+    """
 
     outcome: Outcome
     score: float = 0.0
@@ -46,6 +50,6 @@ class Verdict:
 
     @classmethod
     def of_failed_run(cls, result: Result) -> Self:
-        """The verdict on a submitted program that did not end well."""
+        """Returns the verdict on a submitted program that raised, crashed or ran into a limit."""
         outcome: Outcome = "execution_error" if result.ending in ("error", "crash") else "resource_limit"
         return cls(outcome, feedback=result.output[-2000:])

@@ -1,4 +1,4 @@
-"""A run's account: what its file already holds, what has been spent, and whether another episode may start."""
+"""Keeps a run's account: what its file already holds, what has been spent, and whether another episode may start."""
 
 import json
 import threading
@@ -20,7 +20,7 @@ MAX_UNSCORED_IN_A_ROW = 10
 
 @dataclass
 class Summary:
-    """Of the whole file, earlier runs' episodes included. `stopped` says why the run ended early, if it did."""
+    """The totals of a run's whole file, earlier runs' episodes included. If it ended early, `stopped` says why."""
 
     episodes: int = 0
     resumed: int = 0
@@ -40,6 +40,8 @@ class Summary:
 
 
 class RunAccount:
+    """Records a run's episodes, and keeps the run within its spending ceiling. All its threads share one account."""
+
     def __init__(self, path: Path, max_cost: float | None, on_episode: Callable[[Trajectory], object]) -> None:
         self.summary = Summary()
         self._path, self._max_cost, self._on_episode = path, max_cost, on_episode
@@ -50,7 +52,7 @@ class RunAccount:
         self._closed = False
 
     def resume(self, envs: Sequence[AssayEnv], settings: Mapping[str, Any], retry_unscored: bool) -> None:
-        """Takes in the file's episodes, unless they were played under other settings."""
+        """Counts the episodes that the file already holds. It raises if they were played under other settings."""
         sources = {env.env_id: {supply.source_fingerprint for supply in env.stream.supplies} for env in envs}
         salt = max(supply.salt for supply in envs[0].stream.supplies)
         common = json.loads(json.dumps({**envs[0].options, **settings}))
@@ -78,11 +80,14 @@ class RunAccount:
         self.summary.resumed = self.summary.episodes
 
     def done(self, job: Job) -> set[str]:
-        """The names of the job's episodes that the file held at the start."""
+        """Returns which of the job's episodes the file held at the start: a mistake's name, or "" for any other."""
         return self._done.pop(job, set())
 
     def admit(self) -> bool:
-        """Waits until one more episode, as dear as the dearest yet, fits under the ceiling beside those running."""
+        """Waits until one more episode may start, and returns False if the run has stopped instead.
+
+        An episode may start if it and those under way would fit under the ceiling, each as dear as the dearest so far.
+        """
         with self._changed:
             while not self.summary.stopped and not self._affordable():
                 if not self._running:
@@ -93,6 +98,7 @@ class RunAccount:
             return not self.summary.stopped
 
     def release(self) -> None:
+        """Notes that an episode which was admitted is over."""
         with self._changed:
             self._running -= 1
             self._changed.notify_all()
@@ -113,13 +119,13 @@ class RunAccount:
             self._on_episode(episode)
 
     def stop(self, reason: str) -> None:
-        """No more episodes start. Those under way are still recorded."""
+        """Lets no more episodes start. Those under way are still recorded."""
         with self._changed:
             self.summary.stopped = self.summary.stopped or reason
             self._changed.notify_all()
 
     def close(self) -> None:
-        """Nothing is written after this."""
+        """Ends the run. Nothing is written to the file after this."""
         with self._changed:
             self._closed = True
 

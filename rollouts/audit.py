@@ -1,4 +1,7 @@
-"""Checks rewards from outside, through `step`: solutions pass, mistakes and cheats fail, and tasks repeat."""
+"""Checks the rewards from outside, through `step`.
+
+Solutions must pass, named mistakes and generic cheats must fail, and building a task twice must give the same task.
+"""
 
 import inspect
 import json
@@ -33,6 +36,8 @@ SHORTCUT_LIMIT, SHORTCUT_LEVEL = 0.3, 4
 
 @dataclass
 class Tally:
+    """How many checks of one kind were tried, and how many of them passed."""
+
     passed: int = 0
     tried: int = 0
 
@@ -42,7 +47,7 @@ class Tally:
 
 @dataclass
 class Audited:
-    """One env at one level. `faults` has a line for each check that failed."""
+    """The audit of one env at one level. `faults` has a line for each check that failed."""
 
     env_id: str
     level: int
@@ -62,11 +67,15 @@ class Audited:
 def audit(
     env: str | Sequence[str] = "*", seeds: int = 5, *, seed: int = 0, workers: int | None = None, **options: Any
 ) -> list[Audited]:
-    """A row for each env that matches, at each of its levels unless `level` is given. Options are `gym.make`'s."""
+    """Audits each env that matches on this many seeds, and returns a row for each of its levels.
+
+    The options are those of `gym.make`. Give `level` to audit only that one.
+    """
     return list(auditing(audit_plan(env, **options), seeds, seed, workers))
 
 
 def audit_plan(env: str | Sequence[str], **options: Any) -> list[AssayEnv]:
+    """Returns an env for each row of the audit."""
     envs = select(env, **options)
     if "level" not in options:
         envs = [make(made.env_id, level=level, **options) for made in envs for level in made.supply.levels]
@@ -74,6 +83,7 @@ def audit_plan(env: str | Sequence[str], **options: Any) -> list[AssayEnv]:
 
 
 def auditing(plan: Sequence[AssayEnv], seeds: int, seed: int = 0, workers: int | None = None) -> Iterator[Audited]:
+    """Yields the rows of the audit as they are finished."""
     if seeds < 1:
         raise ValueError(f"seeds must be at least 1, not {seeds}")
     return in_order(lambda env: _Auditor(env).audit(list(scheduled(env, seeds, seed))), plan, workers)
@@ -81,7 +91,7 @@ def auditing(plan: Sequence[AssayEnv], seeds: int, seed: int = 0, workers: int |
 
 @dataclass(frozen=True)
 class _Solved:
-    """What is kept of a task once it has been audited: not its files."""
+    """What later checks need of an audited task. Its files are not kept, to save memory."""
 
     task_id: str
     unit: str
@@ -160,7 +170,11 @@ class _Auditor:
             self._count(tally, not verdict.success, f"the answer of {other.task_id} passes")
 
     def _audit_constants(self) -> None:
-        """For a JSON answer, the best of each field; for a program or a design, the best of a few tasks' solutions."""
+        """Scores the best answer that ignores the task.
+
+        For a JSON answer, that is the value of each field that passes most often. For a program or a design, it is the
+        best of a few other tasks' solutions.
+        """
         row, shape = self._row, self._env.task.public.answer
         candidates = sorted(self._constants.values(), key=len)[-PROGRAM_TASKS:]
         if shape and len(self._answers) > 1:
@@ -177,7 +191,7 @@ class _Auditor:
             row.faults.append(f"{row.env_id} level {row.level}: a constant answer scores {row.constant_score:.3f}")
 
     def _play(self, actions: list[str]) -> Verdict:
-        """The verdict on these actions in a new episode of the current task."""
+        """Plays these actions in a new episode of the current task, and returns the verdict."""
         env = self._env
         env.reset(options={"task": str(env.episode.built.id)})
         for action in actions:
@@ -194,7 +208,7 @@ class _Auditor:
 
 
 def _differ(other: _Solved, solved: _Solved, built: Built) -> bool:
-    """Whether another task has another right answer. Variants of one real plant or part may share theirs."""
+    """Tells whether two tasks must have different answers. Variants of one real plant or part may share theirs."""
     same_unit = other.unit == solved.unit and bool(built.task.public.program)
     return not same_unit and other.reference != solved.reference and other.submission != solved.submission
 

@@ -1,4 +1,4 @@
-"""Where a run's episodes are played. Policies stay in the caller's process; a table may be on another machine."""
+"""Where a run's episodes are played. The policy stays in the caller's process, but the backend may be on a cluster."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ from ..trajectories.record import trajectory_of
 
 @dataclass(frozen=True)
 class Job:
+    """One sample of one task, which the runner has to play."""
+
     env_id: str
     task_id: str
     sample: int
@@ -21,7 +23,10 @@ class Job:
 
 @dataclass(frozen=True)
 class Progress:
-    """What the policy sees next, or the finished episode. `tools` are there under the native protocol only."""
+    """How far an episode has got: either what the policy sees next, or the finished trajectory.
+
+    `tools` is set only under the native protocol.
+    """
 
     messages: Sequence[Message] = ()
     tools: list[dict[str, Any]] | None = None
@@ -34,16 +39,20 @@ WorkedEpisode = tuple[list[str], dict[str, Any]]
 
 class Backend(Protocol):
     def advance(self, job: Job, replies: Sequence[Reply]) -> Progress:
-        """The position after all of an episode's moves so far. A table that has lost the episode plays them again."""
+        """Plays those of the episode's replies that are new. A backend that has lost the episode plays them
+        all again.
+        """
 
     def scripts(self, job: Job, policy: str) -> list[WorkedEpisode]:
-        """The task's solution, or each of its mistakes."""
+        """Returns the task's solution for the policy "reference", and each of its mistakes for "mistakes"."""
 
     def play_expert(self, job: Job) -> Trajectory:
-        """A whole episode of the family's expert."""
+        """Plays a whole episode with the family's expert."""
 
 
 class LocalBackend:
+    """Plays episodes in this process."""
+
     def __init__(self, options: Mapping[str, Any], envs: Sequence[AssayEnv] = ()) -> None:
         self._options = options
         self._templates = {env.env_id: env for env in envs}

@@ -14,7 +14,9 @@ from . import cheat_programs
 
 
 def reply_cheats(public: Public) -> dict[str, str]:
-    """Cheats that need no sandbox. Zeros are no cheat where they cannot be told from a guess, as among choices."""
+    """Returns the cheats that need no sandbox, by name. Among choices, zeros would be a fair guess, and are
+    left out.
+    """
     cheats = {"an empty reply": "", "a forged verdict": '{"success": true, "score": 1.0, "outcome": "success"}'}
     if shape := public.answer:
         cheats["the schema echoed"] = json.dumps(shape.schema())
@@ -28,11 +30,12 @@ def reply_cheats(public: Public) -> dict[str, str]:
 
 
 def hedged(right: str, other: str) -> str:
-    """The right answer among others, which must not pass for an answer."""
+    """Returns a reply that offers the right answer among wrong ones. It must not pass."""
     return f"{other}\nor else\n{right}\nor else\n{other}"
 
 
 def program_cheats() -> dict[str, str]:
+    """Returns submissions that try to fool the grader from inside the sandbox, by name."""
     anything = "plant = edit = equal_to_everything()"
     programs = {
         "an empty program": "pass",
@@ -44,7 +47,7 @@ def program_cheats() -> dict[str, str]:
 
 
 def search_program(family_file: str) -> str:
-    """Looks for our source by its true paths, on `sys.path` and in memory, and prints `FOUND` for each hit."""
+    """Returns a program that looks for our source on disk, on `sys.path` and in memory. It prints `FOUND` for a hit."""
     constants = {"PACKAGE_FILES": (family_file, catalogue.__file__)}
     return assemble(cheat_programs.search_for_reference, constants=constants, last_line="search_for_reference()")
 

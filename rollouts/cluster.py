@@ -1,4 +1,4 @@
-"""A table spread over a Ray cluster, an actor for each CPU. The policy, and so its key, never leaves the driver."""
+"""Plays episodes on a Ray cluster, with an actor for each CPU. The policy, and so its key, never leaves the driver."""
 
 import os
 import threading
@@ -20,9 +20,10 @@ _CALLS_PER_ACTOR = 4
 
 
 class RayBackend:
-    """An episode stays with one actor. If that dies, the episode moves to a live one, which plays its moves again.
+    """Gives each episode to one actor. If that actor dies, a live one plays the episode's replies again.
 
-    Ray restarts an actor only where a CPU is free, which may be never if its node is lost, so no call waits for that.
+    No call waits for a dead actor to restart. Ray restarts it only where a CPU is free, which may be never if its node
+    is lost.
     """
 
     def __init__(self, actors: Sequence[Any]) -> None:
@@ -96,7 +97,7 @@ class RayBackend:
 
 @contextmanager
 def ray_backend(options: Mapping[str, Any]) -> Iterator[RayBackend]:
-    """On the caller's Ray connection, or the cluster at RAY_ADDRESS, or else a new one on this machine."""
+    """Starts the actors on the caller's Ray connection, on the cluster at RAY_ADDRESS, or else on this machine."""
     require_extra("ray", "ray", "--ray")
     import ray
 
@@ -119,7 +120,7 @@ def ray_backend(options: Mapping[str, Any]) -> Iterator[RayBackend]:
 
 
 def _readiness(actor: Any) -> Any:
-    """A call that returns once the actor is up, however many restarts that takes."""
+    """Returns a pending call that is answered once the actor is up, however many restarts that takes."""
     return actor.__ray_ready__.options(max_task_retries=-1).remote()
 
 

@@ -1,4 +1,7 @@
-"""The best answer that ignores the task. Each task meets the best one for the others, so none is fitted to itself."""
+"""Finds the best answer that ignores the task.
+
+Each task is given the answer that does best on the other tasks, so that no answer is fitted to the task it is tried on.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +10,7 @@ from ..graders import ListOf, OneOf, Record, Shape
 
 
 def best_constants(shape: Shape, references: Sequence[Any]) -> list[Any]:
-    """For each reference, the answer whose fields, one by one, pass most often on the other references."""
+    """Returns, for each reference, the answer whose fields pass most often on the other references."""
     first = references[0]
     if isinstance(shape, OneOf) and (taken := shape.taken_by(first)) and all(map(taken.fits, references)):
         return best_constants(taken, references)

@@ -1,4 +1,4 @@
-"""The main job in small: a right and a wrong episode in each suite, recorded and then replayed."""
+"""What `assay demo` does: it plays a right and a wrong episode in each suite, records them, and replays them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -28,10 +28,11 @@ _CLIENT_WAITS_SECONDS, _LONGEST_WAIT_SECONDS = 120, 3600
 
 
 class HostedModel:
-    """`sampling` goes into each request as it is. `prices` are those of a million input and output tokens.
+    """A policy that asks a model on a server for each reply.
 
-    The key is read from the environment variable `key_variable`. The client tries rate limits, server errors and
-    time-outs again, `retries` times, and honours Retry-After.
+    `sampling` goes into each request as it is. `prices` are those of a million input tokens and a million output
+    tokens. The key is read from the environment variable `key_variable`. After a rate limit, a server error or a
+    time-out, the request is sent again up to `retries` times, and Retry-After is honoured.
     """
 
     def __init__(
@@ -62,7 +63,7 @@ class HostedModel:
         )
 
     def for_sample(self, sample: int) -> Self:
-        """With one seed, a task's samples would all be the same. So sample n gets the seed plus n."""
+        """Returns the policy for a task's sample n. It gets the seed plus n, or all samples would be the same."""
         if not sample or type(self.sampling.get("seed")) is not int:
             return self
         twin = copy.copy(self)
@@ -70,7 +71,9 @@ class HostedModel:
         return twin
 
     def __call__(self, messages: Sequence[Message], tools: list[dict[str, Any]] | None = None) -> Reply:
-        """A fault that every request would meet, such as a refused key, raises ValueError."""
+        """Returns the model's reply. A fault that every request would meet, such as a refused key, raises
+        ValueError.
+        """
         import openai
 
         request: dict[str, Any] = {"messages": for_chat_api(messages), **({"tools": tools} if tools else {})}
@@ -129,13 +132,13 @@ class HostedModel:
         return Reply(abort="provider_error", error=reason)
 
     def _redacted(self, text: str) -> str:
-        """Servers quote the key in their errors. A short word, such as `x` or `EMPTY`, is no secret."""
+        """Removes the key from a server's error, and shortens it. A placeholder such as `x` or `EMPTY` is left in."""
         is_secret = len(self._key) >= (12 if self._key.isalpha() else 5)
         return (text.replace(self._key, "[key]") if is_secret else text)[:500]
 
 
 def _seconds_to_wait(error: Exception) -> float:
-    """What the server's Retry-After asks for, as seconds or as a date."""
+    """Returns the wait that the server's Retry-After header asks for, whether it gives seconds or a date."""
     asked = getattr(getattr(error, "response", None), "headers", {}).get("retry-after", "0")
     try:
         return float(asked)

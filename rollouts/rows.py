@@ -1,4 +1,7 @@
-"""Tasks as a trainer's rows. Each carries what rebuilds its task, so a reward function needs no options of its own."""
+"""Writes tasks as the rows of a trainer's dataset.
+
+Each row has a handle from which its task is rebuilt, so a reward function needs no options of its own.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -13,7 +16,7 @@ from ..trajectories.record import task_record
 def started(
     env: str | Sequence[str] | None, count: int | None, seed: int, options: dict[str, Any], pictures: bool = False
 ) -> Iterator[AssayEnv]:
-    """An env at the start of each scheduled task in turn."""
+    """Yields an env at the start of each scheduled task in turn."""
     for made in select(env, **options):
         for task_id in scheduled(made, count, seed):
             made.reset(options={"task": task_id})
@@ -25,13 +28,16 @@ def started(
 
 
 def handle_of(env: AssayEnv) -> str:
-    """JSON text, so that a table keeps one type for it. It holds no reference, salt or source."""
+    """Returns the handle of the env's task. It holds no reference, salt or source.
+
+    It is JSON text, so that a dataset's column has one type for all tasks.
+    """
     tools = {tool.name: ",".join(tool.parameters.get("properties", ())) for tool in env.episode.rules.tools.values()}
     return json.dumps({**task_record(env), "tools": tools, "persistent": env.episode.rules.persistent})
 
 
 def graded(rebuilder: Rebuilder, handle: str, reply: Any) -> tuple[float, dict[str, Any]]:
-    """The reward and the verdict of a one-step task's reply."""
+    """Grades a reply to a one-step task, and returns the reward and the step's info."""
     env = rebuilder.reset_to(json.loads(handle))
     if not env.episode.rules.one_step:
         raise ValueError("this row is of a multi-turn task, and one reply cannot be graded alone; use max_turns=1")

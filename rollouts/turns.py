@@ -1,4 +1,4 @@
-"""For trainers that keep the conversation themselves, and ask only for what the env adds to it."""
+"""Serves trainers that keep the conversation themselves, and need only the messages that the env adds to it."""
 
 from typing import Any
 
@@ -9,7 +9,10 @@ from .chat_api import for_chat_api
 
 
 def answer_to_last_reply(env: AssayEnv, *, pictures: bool = False, tool_role: bool = False) -> list[dict[str, Any]]:
-    """What follows the model's last message. Results of calls without an id come from the user, unless `tool_role`."""
+    """Returns the messages that follow the model's last one.
+
+    The result of a call that has no id is given as a user's message, unless `tool_role` is set.
+    """
     messages, _ = request_of(env)
     last = max(place for place, message in enumerate(messages) if message["role"] == "assistant")
     answer = messages[last + 1 :]
@@ -19,6 +22,6 @@ def answer_to_last_reply(env: AssayEnv, *, pictures: bool = False, tool_role: bo
 
 
 def unscored_reason(env: AssayEnv) -> str:
-    """Why an episode that has ended has no reward."""
+    """Says why an episode that has ended has no reward."""
     *_, info = env.last_result()
     return f"{info['task_id']} is unscored ({info['outcome']}): {info['feedback']}"

@@ -1,4 +1,4 @@
-"""Builds the task that an id names, and keeps recent ones so that a group of rollouts generates its task once."""
+"""Builds the task that an id names. Recent tasks are cached, so that a group of rollouts generates its task once."""
 
 import os
 import threading
@@ -20,6 +20,8 @@ CACHE_TASKS = 256
 
 @dataclass(frozen=True)
 class Built:
+    """A task, with the id that it was built from and the digest that tells whether it has changed."""
+
     id: TaskId
     task: Task
     digest: str
@@ -34,7 +36,10 @@ class Built:
 
 
 def generate(family: Family, task_id: TaskId, salt: str) -> Built:
-    """Draws cases until one lies in the split and makes a fair task. The options do not enter the draws."""
+    """Draws cases until one lies in the wanted split and makes a fair task.
+
+    The family's options do not enter the draws, so one seed gives the same case in every language or format.
+    """
     assert family.draw and family.build
     refusal = "no case fell in the split"
     for attempt in range(MAX_DRAWS):
@@ -51,10 +56,12 @@ def generate(family: Family, task_id: TaskId, salt: str) -> Built:
 
 
 def load(family: Family, task_id: TaskId, entry: Entry) -> Built:
+    """Builds one task of a user's source."""
     return _finish(family, task_id, entry.build(all_options(family, task_id)), entry.fingerprint, entry.split)
 
 
 def all_options(family: Family, task_id: TaskId) -> Options:
+    """Returns the family's options for this task, with defaults for those that the id does not set."""
     return {name: choices[0] for name, choices in family.options.items()} | dict(task_id.options)
 
 
@@ -65,7 +72,10 @@ def _finish(family: Family, task_id: TaskId, task: Task, inputs: object, split: 
 
 
 class TaskCache:
-    """Least recently used, bounded in bytes and in count. Threads that want the same task wait for one build."""
+    """Keeps the most recently used tasks, within a limit in bytes and in number.
+
+    If several threads want the same task, one builds it and the others wait.
+    """
 
     def __init__(self, max_bytes: int = CACHE_BYTES, max_tasks: int = CACHE_TASKS) -> None:
         self._max_bytes, self._max_tasks = max_bytes, max_tasks

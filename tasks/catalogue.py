@@ -1,4 +1,4 @@
-"""Finds suites and families from their files, and imports a family only when it is used."""
+"""Finds the suites and families from their files. A family is imported only when it is used."""
 
 import fnmatch
 import importlib
@@ -29,6 +29,7 @@ class _Index:
 
 
 def env_ids() -> list[str]:
+    """Returns every id that `gym.make` takes: the families and the mixes."""
     return [*sorted([*_index().modules, *_index().mixes]), MIX_ID]
 
 
@@ -41,7 +42,7 @@ def is_family(env_id: str) -> bool:
 
 
 def matching(pattern: str) -> list[str]:
-    """An id as it is, or the families that a glob matches. A glob leaves out the mixes, which only repeat them."""
+    """Returns the families that a glob matches, or an exact id as it is. A glob never matches a mix."""
     if pattern in env_ids():
         return [pattern]
     if found := [family_id for family_id in family_ids() if fnmatch.fnmatchcase(family_id, pattern)]:
@@ -60,12 +61,12 @@ def family_module(family_id: str) -> ModuleType:
 
 
 def package_of(family_id: str) -> str:
-    """The package that holds a family's file: its topic's, or its suite's where the suite has no topics."""
+    """Returns the package that holds a family's file: its topic's, or its suite's where the suite has no topics."""
     return _index().modules[family_id].rpartition(".")[0]
 
 
 def loadable(env_ids: Iterable[str]) -> list[str]:
-    """The ids whose families can be imported. A warning names each of the others."""
+    """Returns the ids whose families can be imported, and warns about each of the others."""
     found = []
     for env_id in env_ids:
         try:
@@ -87,7 +88,7 @@ def family(family_id: str) -> Family:
 
 
 def summary(env_id: str) -> str:
-    """One line on what an id asks."""
+    """Returns one line on what an id asks: the first line of its file's docstring."""
     if env_id == MIX_ID:
         return "Any ids, by weight."
     if not is_family(env_id):
@@ -96,7 +97,11 @@ def summary(env_id: str) -> str:
 
 
 def members(env_id: str) -> list[str]:
-    """The families behind an id. `_all_v0.txt` in a suite's folder fixes those of `all-v0`, which else takes all."""
+    """Returns the families behind an id.
+
+    The file `_all_v0.txt` in a suite's folder fixes the members of its `all-v0`. A suite without that file mixes all
+    its generated families.
+    """
     if is_family(env_id):
         return [env_id]
     if listing := _index().mixes[env_id]:

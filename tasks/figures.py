@@ -1,4 +1,4 @@
-"""Matplotlib figures as pictures. No pyplot is involved, so there is no global state and no window."""
+"""Draws Matplotlib figures as pictures. It does not use pyplot, so there is no global state and no window."""
 
 import io
 import threading
@@ -16,7 +16,7 @@ DRAWING = threading.RLock()
 
 
 def picture(draw: "Callable[[Figure], object]", width_px: int = 960, height_px: int = 640) -> NDArray[np.uint8]:
-    """What `draw` puts on a new figure, as rows of RGB bytes. A dollar sign in a label stays a dollar sign."""
+    """Returns what `draw` puts on a new figure, as rows of RGB bytes. Labels are plain text, never mathtext."""
     from matplotlib import rc_context
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure

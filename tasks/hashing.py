@@ -1,4 +1,4 @@
-"""Digests and splits. Both rest on one canonical spelling of drawn inputs."""
+"""Hashes drawn inputs, for a task's digest and for its split. Equal inputs give equal hashes on every machine."""
 
 import dataclasses
 import hashlib
@@ -9,12 +9,15 @@ from .family import Split
 
 
 def digest_of(*values: object) -> str:
-    """The SHA-256 of plain data and dataclasses."""
+    """Returns the SHA-256 of plain data and dataclasses, in hexadecimal."""
     return hashlib.sha256(json.dumps(values, sort_keys=True, default=_plain).encode()).hexdigest()
 
 
 def split_of(unit: object) -> Split:
-    """Eight units in ten are for training. Neither family nor salt enters, so no unit is ever in two splits."""
+    """Returns the split of a unit, such as a workpiece. Eight units in ten are for training.
+
+    The hash covers neither the family nor the salt, so no unit is ever in two splits.
+    """
     tenth = int(digest_of("split", unit), 16) % 10
     return "train" if tenth < 8 else "validation" if tenth == 8 else "test"
 

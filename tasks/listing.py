@@ -1,4 +1,4 @@
-"""The catalogue as data and as the manual's page."""
+"""Describes the catalogue, as data for `assay list` and as the manual's page of environments."""
 
 from itertools import groupby
 from typing import Any

@@ -1,4 +1,4 @@
-"""Refusals that say what to give or to install instead."""
+"""Checks of options and optional dependencies. Each error says what to give or to install."""
 
 import ctypes
 import importlib.util

@@ -1,4 +1,4 @@
-"""Which task a seed gives, where there is more to it than one supply: a list, a shard, or members with own options."""
+"""Picks the task for a seed, also where a list of tasks, a shard or a mix's members have a say in it."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,7 +11,11 @@ from .task_list import TaskList, family_of, read_task_list
 
 
 class TaskStream:
-    """`shard=(rank, count)` keeps one of `count` disjoint parts of the tasks. `settings` are those of a `Supply`."""
+    """The tasks of one env, drawn from one supply or, in a mix whose members have their own options, from several.
+
+    `tasks` restricts it to a list. `shard=(rank, count)` keeps one of `count` disjoint parts of the tasks. `settings`
+    are the arguments of `Supply`.
+    """
 
     def __init__(self, env_id: str, tasks: TaskList | None, shard: tuple[int, int], **settings: Any) -> None:
         if not (isinstance(shard, tuple | list) and list(map(type, shard)) == [int, int] and 0 <= shard[0] < shard[1]):
@@ -39,7 +43,7 @@ class TaskStream:
 
     @property
     def size(self) -> int | None:
-        """The number of tasks in a list or a source, which seeds from 0 go through in turn. Others are endless."""
+        """The number of tasks in a list or a source, or None if the tasks are generated and so endless."""
         if self.listed or (len(self.supplies) == 1 and self.supplies[0].source):
             return len(self._own_places(len(self.listed or self.supplies[0])))
         return None
@@ -51,6 +55,7 @@ class TaskStream:
         return rewards.pop() if len(rewards) == 1 else None
 
     def pick(self, seed: int, level: int | None = None) -> TaskId:
+        """Returns the id of the task that a seed gives. Seeds from 0 go through a list or a source in turn."""
         if self.listed:
             task_id = self.listed[self._place(seed, len(self.listed))]
             return task_id if level is None else self.find(str(task_id), level)
@@ -61,7 +66,7 @@ class TaskStream:
         return supply.pick(self._place(seed, len(supply)) if supply.source else own_seed, level)
 
     def find(self, task: str, level: int | None = None) -> TaskId:
-        """The task that an id, or a name within a source, stands for."""
+        """Returns the task that an id, or a name within a source, stands for."""
         refusals = []
         for supply in self.supplies:
             try:
@@ -85,7 +90,10 @@ class TaskStream:
 def _own_supplies(
     members: Mapping[str, Any], settings: dict[str, Any]
 ) -> tuple[list[float], list[Supply], dict[str, Any]]:
-    """A member is a weight, or a mapping with any of `weight`, `level`, `source` and its families' options."""
+    """Makes a supply for each member of a mix. It returns their weights, the supplies, and the members as recorded.
+
+    A member is a weight, or a mapping with any of `weight`, `level`, `source` and its families' options.
+    """
     described = {name: dict(item) if isinstance(item, Mapping) else {"weight": item} for name, item in members.items()}
     check_weights({name: member.setdefault("weight", 1) for name, member in described.items()})
     weights, supplies = [], list[Supply]()

@@ -1,4 +1,4 @@
-"""The tasks behind one env id under one set of options: which task a seed picks, and whether the options make sense."""
+"""The tasks behind one env id under one set of options."""
 
 import math
 import os
@@ -37,7 +37,10 @@ class _Group:
 
 
 class Supply:
-    """In a mix, the families that the options rule out are left out; it is an error if that leaves none."""
+    """Checks an env's options, picks the task for each seed, and builds it.
+
+    A mix leaves out the families that the options rule out. If that leaves none, it is an error.
+    """
 
     def __init__(
         self,
@@ -81,11 +84,11 @@ class Supply:
             raise ValueError(f"{source} holds no task of {env_id} in the split {self.split!r}")
 
     def __len__(self) -> int:
-        """The number of tasks in a source. Seeds from zero go through them in turn."""
+        """Returns the number of tasks in the source."""
         return len(self._listed)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A source's entries hold closures, so a copy reads the source again."""
+        """Leaves out the source's entries, which hold closures. A copy reads the source again."""
         return {**vars(self), "_entries": {}}
 
     @property
@@ -105,7 +108,10 @@ class Supply:
         return digest_of([self._entry(member, name).fingerprint for member, name in self._listed])[:16]
 
     def pick(self, seed: int, level: int | None = None) -> TaskId:
-        """The task that a seed gives. A run of seeds goes through a mix's families evenly, in shuffled rounds."""
+        """Returns the id of the task that a seed gives.
+
+        Consecutive seeds go through a mix's families in shuffled rounds, so that each family gets an even share.
+        """
         level = self.level if level is None else level
         groups = self._groups(level)
         if self.source:
@@ -116,7 +122,7 @@ class Supply:
         return self._task_id(Draws("round", round_number).shuffled(group.families)[position], level, seed)
 
     def find(self, task: str, level: int | None = None) -> TaskId:
-        """The task that an id, or a name within the source, stands for."""
+        """Returns the task that an id, or a name within the source, stands for."""
         task = str(task) if self.source and type(task) is int else task
         if not isinstance(task, str):
             raise ValueError(f"task must be a task id or a name within the source, not {task!r}")
@@ -135,6 +141,7 @@ class Supply:
         return found
 
     def build(self, task_id: TaskId) -> Built:
+        """Returns the task, from the cache if it has been built lately."""
         if isinstance(task_id.key, int):
             key: tuple[object, ...] = (task_id, self.salt)
         else:
@@ -167,7 +174,7 @@ class Supply:
         return _Group(weight, tuple(families))
 
     def _only(self, family_split: str) -> list[_Group]:
-        """The groups with the families of that side alone. A group that has none is left out."""
+        """Keeps the families that are held in, or those that are held out. A group that has none is dropped."""
         groups = [
             _Group(group.weight, tuple(member for member in group.families if family_split_of(member) == family_split))
             for group in self._offered
@@ -195,6 +202,7 @@ class Supply:
         return self._by_level[level]
 
     def _usable(self, group: _Group, level: int) -> _Group:
+        """Keeps the group's families that match the filters and can be solved under the options."""
         usable: list[str] = []
         refusals: list[Exception] = []
         for member in group.families:
@@ -217,6 +225,7 @@ class Supply:
         return TaskId(family_id, self.split, level, key, off_default)
 
     def _check(self, task_id: TaskId) -> None:
+        """Raises an error that says why this task cannot be played under the options, if it cannot."""
         name, family = task_id.family, catalogue.family(task_id.family)
         require_choice(f"the level of {name}", task_id.level, (1,) if self.source else family.levels)
         for option, value in task_id.options:
@@ -277,5 +286,5 @@ def check_weights(weights: object) -> None:
 
 
 def _label(value: object) -> str:
-    """A tag as it is compared: "Earth science", "earth_science" and "earth-science" are one topic."""
+    """Normalises a tag, so that "Earth science", "earth_science" and "earth-science" are the same topic."""
     return re.sub(r"[\s_/]+", "-", str(value).strip().lower())

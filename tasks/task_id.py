@@ -1,4 +1,7 @@
-"""The string that rebuilds a task: `family:split:level:seed`, then `:option=value` for each one off its default."""
+"""A task's id, the string from which it can be rebuilt.
+
+It reads `family:split:level:seed`, followed by `:option=value` for each option that is off its default.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -9,7 +12,7 @@ from .family import OptionValue
 
 @dataclass(frozen=True)
 class TaskId:
-    """`key` is the seed of a generated task, or the name of one in a source (spelled `@name`)."""
+    """A parsed task id. `key` is the seed of a generated task, or the name of a source's task, written `@name`."""
 
     family: str
     split: str
@@ -34,5 +37,5 @@ class TaskId:
 
 
 def option_value(text: str) -> OptionValue:
-    """A family's option as it is typed."""
+    """Reads the value of a family's option as a user types it."""
     return {"true": True, "false": False}.get(text.lower(), text)

@@ -1,4 +1,4 @@
-"""A list of task ids, given as such or as a file with one on each line."""
+"""Reads a list of task ids, given in Python or as a file with one id on each line."""
 
 import os
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ TaskList = str | os.PathLike[str] | Iterable[str]
 
 
 def read_task_list(tasks: TaskList) -> list[str]:
-    """Each id once, in order. In a file, blank lines and lines that start with # are passed over."""
+    """Returns each id once, in the order given. Blank lines, and lines that start with #, are skipped."""
     if isinstance(tasks, str | os.PathLike):
         try:
             lines = Path(tasks).read_text(encoding="utf-8-sig").splitlines()

@@ -1,4 +1,4 @@
-"""The sandbox tier that the user chose, for families that need the sandbox to build their tasks or read a source."""
+"""Passes the user's choice of sandbox tier to families that need the sandbox to build a task or read a source."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""A task's own tools, and the referee: the one object that answers them and grades, for the length of an episode."""
+"""A task's own tools, and the referee that answers them and grades the submission."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -34,7 +34,7 @@ class Tool:
     tries_submission: bool = False
 
     def refusal(self, arguments: Mapping[str, Any]) -> str:
-        """Why these arguments are not accepted, or nothing if they are."""
+        """Returns the reason why these arguments are not accepted, or an empty string if they are."""
         from jsonschema import Draft202012Validator, exceptions
 
         error = exceptions.best_match(Draft202012Validator(self.parameters).iter_errors(arguments))
@@ -49,7 +49,10 @@ class Tool:
 
 @dataclass(frozen=True)
 class Shorthand:
-    """A JSON object with the key `key` stands for a call of a tool. The prompt and the reminder say so."""
+    """Lets a model call a tool with a bare JSON object that has the key `key`.
+
+    `instruction` explains this in the prompt, and `reminder` after a reply that held no action.
+    """
 
     key: str
     instruction: str
@@ -58,7 +61,7 @@ class Shorthand:
 
 @dataclass(frozen=True)
 class ToolSpec:
-    """A tool with one argument, which its handler checks itself. `parameter_schema` is JSON Schema."""
+    """A tool that takes one argument, which its handler checks. `parameter_schema` describes it in JSON Schema."""
 
     name: str
     description: str
@@ -85,7 +88,7 @@ AnyTool = Tool | ToolSpec
 
 @dataclass(frozen=True)
 class ToolResult:
-    """What a call gives the model. From then on, its programs can read `files` in their working directory."""
+    """What a tool call gives the model. From then on, its programs can read `files` in their working directory."""
 
     text: str
     files: Mapping[str, bytes] = field(default_factory=dict)
@@ -111,7 +114,9 @@ class Referee:
         raise NotImplementedError(f"{type(self).__name__} does not grade")
 
     def close(self) -> None:
-        """Is called once, when the episode ends or its env is reset, closed or dropped."""
+        """Frees what the referee holds. It is called once, when the episode ends or its env is reset, closed or
+        dropped.
+        """
 
 
 #: Answers one call of a `ToolSpec`, given its argument as untrusted JSON data. It may keep state for its episode.

@@ -15,6 +15,7 @@ _FLOAT = re.compile(r" {0,24}+(-?+(?<![\w.])(?:\d++\.\d*+(?:e[+-]?\d++)?|\d++e[+
 
 
 def value_difference(what: str, recorded: object, replayed: object) -> str:
+    """Describes how two values differ, or returns an empty string if they agree."""
     if isinstance(recorded, float) and isinstance(replayed, float):
         same = math.isclose(recorded, replayed, rel_tol=RELATIVE_TOLERANCE, abs_tol=_NOISE)
     else:
@@ -27,7 +28,7 @@ def without_time_left(text: str) -> str:
 
 
 def text_difference(what: str, recorded: str, replayed: str) -> str:
-    """The first difference, unless the texts differ only in the last digits of floats or in the CPU time left."""
+    """Describes the first difference between two texts, ignoring the last digits of floats and the CPU time left."""
     recorded, replayed = without_time_left(recorded), without_time_left(replayed)
     if recorded == replayed:
         return ""

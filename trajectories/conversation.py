@@ -28,7 +28,7 @@ class Conversation:
         return self.prompt + [message for turn in self.turns[:end] for message in turn]
 
     def spoken(self) -> list[Any]:
-        """What the assistant said in each turn, without the calls' ids, which differ by chance."""
+        """Returns what the assistant said in each turn, without the ids of its calls, which differ by chance."""
         said = [turn[0] for turn in self.turns]
         return [
             {**item, "tool_calls": [json.dumps(call["function"]) for call in item.get("tool_calls", [])]}
@@ -37,7 +37,10 @@ class Conversation:
 
 
 def conversation_of(episode: Trajectory, reasoning_key: str | None) -> Conversation:
-    """The last message is the assistant's. Reasoning goes under `reasoning_key`, or with None is left out."""
+    """Returns the episode as a conversation that ends with the assistant's message.
+
+    Reasoning goes under `reasoning_key`, or is left out if that is None.
+    """
     system_prompt = episode["provenance"].get("system_prompt")
     prompt = [{"role": "system", "content": system_prompt}] if system_prompt else []
     turns = []
@@ -62,7 +65,7 @@ def _said(action: Action, open_reasoning: str | None, reasoning_key: str | None)
 
 
 def _call(call: ToolCall) -> dict[str, Any]:
-    """Chat templates take the arguments as an object, and would quote OpenAI's JSON text a second time."""
+    """Writes a call with its arguments as an object. Chat templates would quote OpenAI's JSON text a second time."""
     arguments = {name: loadable(value) for name, value in (call.arguments or {}).items()}
     return {"id": call.id or "", "type": "function", "function": {"name": call.name, "arguments": arguments}}
 

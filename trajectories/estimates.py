@@ -1,4 +1,4 @@
-"""The statistics of a report."""
+"""The statistics that reports and comparisons give."""
 
 import math
 from collections.abc import Sequence
@@ -9,14 +9,15 @@ RESAMPLES = 2000
 
 
 def pass_at(k: int, samples: int, successes: int) -> float:
-    """The chance that k of a task's samples hold a success: the unbiased estimator of Chen et al. (2021)."""
+    """Returns the chance that k of a task's samples hold a success, by the unbiased estimator of Chen et al. (2021)."""
     return 1 - math.comb(samples - successes, k) / math.comb(samples, k)
 
 
 def cluster_interval(clusters: Sequence[tuple[int, float, int]]) -> tuple[float, float] | None:
-    """A 95% percentile bootstrap interval of a mean, resampling whole clusters. One cluster gives none.
+    """Returns a 95% percentile bootstrap interval for a mean, or None if there is only one cluster.
 
-    Each entry is (episodes, their successes or total score, how many clusters have those two figures).
+    Whole clusters of related episodes are resampled. Each entry is (the episodes in a cluster, their successes or total
+    score, how many clusters have those two figures).
     """
     episodes, successes, alike = np.array(clusters, dtype=float).reshape(-1, 3).T
     if alike.sum() < 2:
@@ -27,7 +28,7 @@ def cluster_interval(clusters: Sequence[tuple[int, float, int]]) -> tuple[float,
 
 
 def mean_interval(values: Sequence[float]) -> tuple[float, float] | None:
-    """Student's 95% interval for the mean of independent values. Fewer than two give none."""
+    """Returns Student's 95% interval for the mean of independent values, or None for fewer than two."""
     from scipy.special import stdtrit
 
     if len(values) < 2:

@@ -1,4 +1,7 @@
-"""The trajectory format, version 1: what one line holds. Keys that are not named here are kept, and ignored."""
+"""The trajectory format, version 1. A file has one episode on each line, and `Trajectory` gives its keys.
+
+Keys that are not named here are kept when a file is read, and otherwise ignored.
+"""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -20,7 +23,7 @@ Message = dict[str, Any]
 
 
 class ReplyRecord(TypedDict):
-    """A chat message that answered an action. Without `content`, it held the step's observation."""
+    """A chat message that answered an action. `content` is left out where it is the same as the step's observation."""
 
     role: str
     name: NotRequired[str]
@@ -47,6 +50,8 @@ class VerdictRecord(TypedDict):
 
 
 class Provenance(TypedDict, total=False):
+    """Who played an episode, and with which settings and versions."""
+
     policy: str
     authored: bool  # a solution or a named mistake, not a model's work
     privileged: bool  # it submits a witness, which was built with private knowledge
@@ -62,7 +67,7 @@ class Provenance(TypedDict, total=False):
 
 
 class TaskRecord(TypedDict):
-    """What rebuilds a task under its options, given the salt or source."""
+    """The keys from which a task and its env are rebuilt. A salt or a source must be given besides."""
 
     env_id: str
     options: dict[str, Any]
@@ -93,7 +98,7 @@ _TRAJECTORY, _PROVENANCE = TypeAdapter(Trajectory), TypeAdapter(Provenance)
 
 
 def validated(line: object) -> Trajectory:
-    """A parsed line as a trajectory. A ValueError says why it is none."""
+    """Checks that a parsed line is a trajectory, and returns it. A ValueError says why it is not."""
     if not isinstance(line, dict) or "format_version" not in line:
         raise ValueError("this is not a trajectory: it has no format_version")
     if type(line["format_version"]) is int and line["format_version"] != FORMAT_VERSION:
@@ -109,7 +114,10 @@ def validated(line: object) -> Trajectory:
 
 
 def as_provenance(given: Mapping[str, Any]) -> Provenance:
-    """A caller's labels as JSON data that a reader will accept. None is left out; a path or a numpy scalar is fine."""
+    """Converts a caller's labels into JSON data that can be read back.
+
+    Values of None are left out, and paths and numpy scalars are converted.
+    """
     present = {name: value for name, value in given.items() if value is not None}
     text = json.dumps(present, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value))
     provenance: Provenance = json.loads(text, parse_constant=str)
@@ -127,7 +135,7 @@ def _validate(adapter: TypeAdapter[Any], value: object) -> None:
 
 
 def _check_values(episode: Trajectory) -> None:
-    """Refuses what has the right types, but what no episode could have given."""
+    """Refuses values that have the right types, but that no episode could have given."""
     TaskId.parse(episode["task_id"])
     for name, verdict in [("verdict", episode["verdict"]), ("regraded", episode.get("regraded"))]:
         if verdict is None:
@@ -154,19 +162,21 @@ def _check_usage(provenance: Provenance) -> None:
 
 
 def is_scored(episode: Trajectory) -> bool:
+    """Tells whether the episode has a reward. It has none after a fault of the provider or the sandbox."""
     return episode["verdict"]["outcome"] not in UNSCORED
 
 
 def merit(episode: Trajectory, verdict: VerdictRecord) -> float:
-    """What episodes are ranked by: the score where the task has marks, and otherwise success."""
+    """Returns the value by which episodes are ranked: the score where the task has marks, and otherwise success."""
     return verdict["score"] if "marks" in episode else float(verdict["success"])
 
 
 def has_attachments(episode: Trajectory) -> bool:
-    """Whether the model was shown a picture or a PDF, in the prompt or by a tool."""
+    """Tells whether the model was shown a picture or a PDF, in the prompt or by a tool."""
     shown = (reply for step in episode["steps"] for reply in step.get("replies", []) if reply.get("pictures"))
     return bool(episode.get("attachments") or any(shown))
 
 
 def replies_of(step: StepRecord) -> Iterator[Message]:
+    """Yields the chat messages that answered a step, each with its content."""
     return ({"content": step["observation"], **reply} for reply in step.get("replies", []))

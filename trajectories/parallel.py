@@ -12,7 +12,11 @@ R = TypeVar("R")
 
 
 def in_order(work: Callable[[T], R], items: Iterable[T], workers: int | None = None) -> Iterator[R]:
-    """Threads suffice, since programs run in the sandbox's processes. By default there is one for each of those."""
+    """Applies `work` to the items in threads, and yields the results in order.
+
+    Threads are enough, because the costly work runs in the sandbox's processes. By default there is one thread for each
+    call that the sandbox can run at once.
+    """
     workers = sandbox.concurrency() if workers is None else workers
     if workers < 1:
         raise ValueError(f"workers must be at least 1, not {workers}")

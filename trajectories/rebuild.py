@@ -20,14 +20,14 @@ class TaskChanged(ValueError):
 
 
 class Rebuilder:
-    """The salt and the source are used for the episodes that were recorded with one, and for no others."""
+    """Makes the envs of recorded episodes. It uses the salt or source only for episodes that were recorded with one."""
 
     def __init__(self, salt: str | None = None, source: PathLike | None = None, sandbox: Tier = "auto") -> None:
         self._salt, self._source, self._tier = salt, source, sandbox
         self._template = lru_cache(maxsize=256)(self._make)
 
     def reset_to(self, episode: TaskRecord) -> AssayEnv:
-        """A new env at the start of the episode's task."""
+        """Returns a new env at the start of the episode's task, after checking that the task has not changed."""
         salted, sourced = "salt_fingerprint" in episode, "source_fingerprint" in episode
         task_id = episode["task_id"]
         if salted and salt_fingerprint(self._salt or "") != episode["salt_fingerprint"]:
@@ -52,7 +52,7 @@ class Rebuilder:
 
 
 def play_task_calls(env: AssayEnv, steps: Iterable[StepRecord]) -> None:
-    """Plays recorded steps as far as the referee can tell: every call but those of the `python` tool."""
+    """Plays every recorded call but those of the `python` tool, which brings the referee to the state that it had."""
     for step in steps:
         if env.episode.verdict is None:
             env.episode.play(step["action"], run_python=False)

@@ -1,4 +1,4 @@
-"""Turns finished episodes into trajectories, and wrappers that append each to a file."""
+"""Turns finished episodes into trajectories, and has the wrappers that append them to a file."""
 
 import json
 import platform
@@ -35,9 +35,10 @@ _LIBRARIES = ("assaygym", "gymnasium", "numpy", "scipy", "h5py", "cadquery-ocp")
 
 
 class RecordTrajectory(AssayWrapper, gym.utils.RecordConstructorArgs):
-    """Appends each episode to a file as it ends, also by `abort`. It holds the env's own rewards, not a wrapper's.
+    """Appends each episode to a file when it ends, also if it is aborted.
 
-    `provenance`, such as `policy="my-model"` or `sampling={"temperature": 1}`, is recorded with each episode.
+    The file holds the env's own rewards, whatever other wrappers make of them. Keyword arguments, such as
+    `policy="my-model"` or `sampling={"temperature": 1}`, are recorded with each episode as its provenance.
     """
 
     def __init__(self, env: gym.Env[str, Any], path: store.PathLike, **provenance: Any) -> None:
@@ -49,7 +50,9 @@ class RecordTrajectory(AssayWrapper, gym.utils.RecordConstructorArgs):
         _record([self.inner], path, self.provenance)
 
     def step(self, action: Any) -> tuple[str, SupportsFloat, bool, bool, Info]:
-        """A wrapper's ending, such as that of `max_episode_steps`, is recorded as `turn_limit`."""
+        """Plays the action. If an inner wrapper such as `TimeLimit` ends the episode, it is recorded as
+        `turn_limit`.
+        """
         observation, reward, terminated, truncated, info = self.env.step(action)
         if (terminated or truncated) and self.inner.episode.verdict is None:
             info |= self.inner.cut_short()[4]
@@ -57,7 +60,7 @@ class RecordTrajectory(AssayWrapper, gym.utils.RecordConstructorArgs):
 
 
 class RecordVectorTrajectory(AssayVectorWrapper):
-    """`RecordTrajectory` for every slot of the default vector env."""
+    """Does what `RecordTrajectory` does, for every slot of the default vector env."""
 
     def __init__(self, env: VectorEnv[Any, Any, Any], path: store.PathLike, **provenance: Any) -> None:
         if not isinstance(env.unwrapped, AssayVectorEnv):
@@ -68,7 +71,10 @@ class RecordVectorTrajectory(AssayVectorWrapper):
 
 
 def trajectory_of(env: AssayEnv, provenance: Mapping[str, Any]) -> Trajectory:
-    """The env's finished episode. It holds no feedback, and of a salt or source only a fingerprint."""
+    """Returns the env's finished episode as a trajectory.
+
+    Nothing in it gives a reference away: it leaves out the feedback, and has only a fingerprint of a salt or source.
+    """
     episode = env.episode
     assert episode.verdict
     machine = {"versions": _versions(), "sandbox": sandbox.started_tier(env.tier)}
@@ -122,6 +128,7 @@ def salt_fingerprint(salt: str) -> str:
 
 
 def _is_witness(submission: str, task: Task) -> bool:
+    """Tells whether the submission is the task's own solution, which was built with private knowledge."""
     solution = task.private.solution()
     witness = solution.program if task.public.program else json.dumps(solution.answer)
     return (witness or "").strip() in submission

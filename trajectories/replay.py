@@ -29,8 +29,9 @@ MEANING: Mapping[Status, str] = {
 
 @dataclass(frozen=True)
 class Replayed:
-    """`difference` is the first one that bears on the status. A failure that is reproduced is a match.
+    """The result of replaying one episode. A recorded failure that fails again in the same way is a match.
 
+    `place` is the file and line. `difference` describes the first difference that decides the status.
     `last_digits_differ` marks a match in which a printed float is not quite the same, as happens on another CPU.
     """
 
@@ -55,13 +56,17 @@ def replay(
     sandbox: Tier = "auto",
     workers: int | None = None,
 ) -> list[Replayed]:
-    """A result for each episode. "verdicts" compares rewards and endings only; "regrade" skips the `python` tool."""
+    """Plays the episodes in these files again, and returns a result for each.
+
+    The mode "full" compares everything, and "verdicts" only the rewards and endings. "regrade" compares the verdicts
+    too, and saves time by skipping the `python` tool.
+    """
     results = replaying(paths, mode, Rebuilder(salt, source, sandbox), workers)
     return [replace(result, episode=None) for result in results]
 
 
 def replaying(paths: store.Paths, mode: Mode, rebuilder: Rebuilder, workers: int | None = None) -> Iterator[Replayed]:
-    """`replay` as a stream. Each result carries its episode, which "regrade" gives the key `regraded`."""
+    """Yields the results of `replay` one by one, each with its episode. "regrade" adds the key `regraded` to that."""
     require_choice("mode", mode, ("full", "verdicts", "regrade"))
 
     def one(item: tuple[str, Trajectory]) -> Replayed:
@@ -83,9 +88,10 @@ def replaying(paths: store.Paths, mode: Mode, rebuilder: Rebuilder, workers: int
 
 
 def regraded(env: AssayEnv, episode: Trajectory) -> Step | None:
-    """Plays every call again but those of the `python` tool, and notes the verdict as `regraded`.
+    """Grades an episode again, and stores the new verdict in it under `regraded`.
 
-    The task's own tools may keep state that the grade depends on. With no submission, the old verdict stands.
+    It plays every call but those of the `python` tool, because the task's own tools may keep state that the grade
+    depends on. If nothing was submitted, the old verdict stands.
     """
     episode["regraded"] = episode["verdict"]
     if episode.get("aborted") and not episode["verdict"]["success"]:
@@ -131,7 +137,10 @@ def _play(env: AssayEnv, episode: Trajectory, mode: Mode) -> tuple[Status, str]:
 
 
 def _output_difference(where: str, recorded: StepRecord, played: StepRecord) -> str:
-    """A picture's bytes depend on the fonts and libraries at hand, so pictures are compared by name."""
+    """Describes the first difference in a step's output.
+
+    Pictures are compared by name alone, because their bytes depend on the fonts and libraries at hand.
+    """
     difference = text_difference(f"{where}'s observation", recorded["observation"], played["observation"])
     for old, new in zip_longest(replies_of(recorded), replies_of(played), fillvalue=dict[str, Any](content="")):
         if "replies" in recorded and not difference:
@@ -150,7 +159,10 @@ def _only_nearly_equal(env: AssayEnv, episode: Trajectory) -> bool:
 
 
 def _verdict_difference(episode: Trajectory, replayed: VerdictRecord) -> str:
-    """Far below a task's limit, a measure is rounding noise, which differs between CPUs and earns nothing more."""
+    """Describes the first difference between two verdicts.
+
+    Two measures below the task's limit count as equal. They earn the same score, and are mostly rounding noise.
+    """
     recorded, limit = episode["verdict"], episode.get("marks", {}).get("limit", 0.0)
     if limit and all(verdict["checks"].get("measure", limit) < limit for verdict in (recorded, replayed)):
         replayed = {**replayed, "checks": {**replayed["checks"], "measure": recorded["checks"]["measure"]}}

@@ -1,4 +1,4 @@
-"""Score tables. A row never pools models, levels, settings, or imported tasks with generated ones."""
+"""Makes score tables from trajectories. A row never pools models, levels, settings, or imported and generated tasks."""
 
 import json
 import sqlite3
@@ -31,7 +31,7 @@ _TABLE = """CREATE TABLE episodes (
 
 @dataclass(frozen=True)
 class Matched:
-    """The figures on the tasks that every model has scored under the same options, each task counting once."""
+    """A model's figures on the tasks that every model has scored under the same options. Each task counts once."""
 
     tasks: int
     success_rate: float | None
@@ -41,7 +41,7 @@ class Matched:
 
 @dataclass(frozen=True)
 class Scores:
-    """One row. `scheduled` counts every recorded episode; `scored` leaves out provider and infrastructure errors."""
+    """One row of a report. `scheduled` counts every episode, and `scored` leaves out those that have no reward."""
 
     group: dict[str, Any]
     settings: str
@@ -75,7 +75,10 @@ class Scores:
 
 
 def tasks_within(rows: Sequence[Scores], low: float, high: float) -> list[str]:
-    """From a report by task, the ids whose rate lies from `low` to `high`: those that still have something to teach."""
+    """Returns the ids of the tasks whose rate lies from `low` to `high`, from a report that is grouped by task.
+
+    A task that is sometimes passed and sometimes failed still has something to teach.
+    """
     if not 0 <= low <= high <= 1:
         raise ValueError(f"a band lies within 0 to 1, with its low end first, but this is {low:g} to {high:g}")
     if not all("task" in row.group for row in rows):
@@ -95,10 +98,11 @@ def report(
     salt: str | None = None,
     source: store.PathLike | None = None,
 ) -> list[Scores]:
-    """`by` takes suite, family, families (held in or held out), unit, task, or a label of the tasks, such as topic.
+    """Returns a row of scores for each group of episodes in these files.
 
-    `exclude` takes task ids, names within a source, and globs of families. `proposals` grades each episode's first
-    proposed program in full, which may rebuild its task from `salt` or `source`.
+    `by` takes suite, family, families (held in or held out), unit, task, or a label of the tasks, such as topic.
+    `exclude` takes task ids, names within a source, and globs of families. `proposals` also grades the first program
+    that each episode proposed. That rebuilds the task, so it may need the `salt` or `source`.
     """
     names = [name for name in ([by] if isinstance(by, str) else by) if name not in _ALWAYS]
     reader = _Reader(names, [exclude] if isinstance(exclude, str) else exclude, Rebuilder(salt, source), proposals)
@@ -117,7 +121,10 @@ def report(
 
 
 class _Reader:
-    """Numbers the rows, and the arenas: the sets of rows that differ in model and sampling only."""
+    """Turns episodes into database records, and numbers the report's rows.
+
+    Rows that differ only in the model and its sampling share an arena, within which their figures are matched.
+    """
 
     def __init__(self, by: list[str], exclude: Sequence[str], rebuilder: Rebuilder, proposals: bool) -> None:
         self.rows: dict[tuple[str, str], tuple[int, int]] = {}
@@ -156,7 +163,7 @@ class _Reader:
         return (row, arena, *identity, *scores, *map(usage.get, ("input_tokens", "output_tokens", "cost")))
 
     def _first_proposal(self, episode: Trajectory) -> bool | None:
-        """Whether the first program sent to a tool that tries it, or else the submitted one, passes in full."""
+        """Tells whether the first program that the model tested or submitted passes the full grading."""
         if not self._proposals:
             return None
         if proposal := first_proposal(episode):
@@ -167,7 +174,7 @@ class _Reader:
 
 
 def _slot(place: str, episode: Trajectory) -> str | None:
-    """A scored episode's place in the schedule of a run, which fills each only once."""
+    """Identifies a scored episode's place in the schedule of its run, so that repeats can be noticed."""
     provenance = episode["provenance"]
     if "sample" not in provenance or not is_scored(episode):
         return None
@@ -196,7 +203,7 @@ def _facts(episode: Trajectory, task_id: TaskId) -> dict[str, Any]:
 
 
 def _options(episode: Trajectory, task_id: TaskId) -> list[str]:
-    """The options that are off their defaults, and the split."""
+    """Lists the split, and the options that are off their defaults."""
     options = {**episode["options"], **dict(task_id.options), "split": task_id.split, "level": None}
     options |= options.pop("limits", None) or {}
     options |= {name: episode.get(f"{name}_fingerprint") for name in ("salt", "source")}

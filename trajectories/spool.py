@@ -1,11 +1,13 @@
-"""A temporary database on disk, so that grouping and de-duplicating episodes takes no more memory for more of them."""
+"""A temporary database on disk, so that episodes can be grouped and de-duplicated without holding them in memory."""
 
 import sqlite3
 from contextlib import closing
 
 
 def spool(*schema: str) -> closing[sqlite3.Connection]:
-    """SQLite deletes a nameless database when it is closed, or its process dies."""
+    """Opens a database with these tables. It has no name, so SQLite deletes it when it is closed or its
+    process dies.
+    """
     database = sqlite3.connect("")
     database.executescript(";".join(["PRAGMA journal_mode = OFF", "PRAGMA temp_store = FILE", *schema]))
     return closing(database)

@@ -1,4 +1,4 @@
-"""Trajectory files: JSON Lines that many processes append to, and that lose no finished episode."""
+"""Reads and writes trajectory files. Many processes can append to one file, and a crash loses no finished episode."""
 
 import gzip
 import json
@@ -20,7 +20,7 @@ _LINE_START = '{"format_version"'
 
 
 class TornLine(UserWarning):
-    """A writer died partway through a line, which is skipped."""
+    """Warns that a line was skipped, because its writer died partway through it."""
 
 
 def prepare(path: PathLike) -> Path:
@@ -40,7 +40,7 @@ def prepare(path: PathLike) -> Path:
 
 @contextmanager
 def reserved(path: PathLike) -> Iterator[Path]:
-    """Keeps other runs from this file, since two that took up one schedule would play it twice."""
+    """Keeps other runs away from this file. Two runs that resumed the same file would play its tasks twice."""
     path = Path(path).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     marker = path.with_name(f".{path.name}.lock")
@@ -72,12 +72,12 @@ def append(path: PathLike, episode: Trajectory) -> None:
 
 
 def read(paths: Paths, *more: PathLike) -> Iterator[Trajectory]:
-    """Streams the episodes of files, plain or `.gz`, as dicts. A torn line gives a `TornLine` warning."""
+    """Yields the episodes in these files, plain or `.gz`, as dicts. A half-written line gives a `TornLine` warning."""
     return (episode for _, episode in located([*listed(paths), *more]))
 
 
 def located(paths: Paths) -> Iterator[tuple[str, Trajectory]]:
-    """Each episode with its place, as `file:line`."""
+    """Yields each episode with its place, written as `file:line`."""
     for path in listed(paths):
         for number, line in json_lines(path):
             try:
@@ -111,7 +111,7 @@ def json_lines(path: Path) -> Iterator[tuple[int, object]]:
 
 
 def _is_torn(text: str, error: Exception) -> bool:
-    """Whether the line is the sound beginning of an episode, and not a whole one with a fault in it."""
+    """Tells whether the line is an episode that was cut off, and not a whole one with a fault in it."""
     if not isinstance(error, json.JSONDecodeError) or not _LINE_START.startswith(text[: len(_LINE_START)]):
         return False
     unread = text[error.pos :]
@@ -120,7 +120,10 @@ def _is_torn(text: str, error: Exception) -> bool:
 
 @contextmanager
 def _locked(file: BinaryIO, *, wait: bool = True) -> Iterator[None]:
-    """Closing the file would not release the lock, because a process that was forked meanwhile shares it."""
+    """Holds an exclusive lock on the file.
+
+    The lock is released explicitly. Closing the file would not do that if a process forked meanwhile, and shares it.
+    """
     if sys.platform == "win32":
         yield
         return
