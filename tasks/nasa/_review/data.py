@@ -36,7 +36,7 @@ DATA = {
     "D_s": Datum("mm", "bore of the suction line", 0.9, 1.15, "sqrt(Q)"),
     "L_s": Datum("m", "length of the suction line", 5, 16),
     "K_s": Datum("", "sum of the suction line's minor loss coefficients, with its entry", 3, 9),
-    "e_w": Datum("mm", "roughness of the lines' walls", 0.02, 0.15),
+    "e_r": Datum("mm", "roughness of the lines' walls", 0.02, 0.15),
     "s_w": Datum("mm", "wall thickness of the main line", 0.032, 0.08, "D_m"),
     "E_w": Datum("GPa", "Young's modulus of the main line", 110, 125),
     "rho_w": Datum("kg/m³", "density of the main line's wall", 8800, 8950),

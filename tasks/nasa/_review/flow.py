@@ -29,7 +29,7 @@ LOAD = [
 
 
 def _line(x: str, name: str) -> list[Calculation]:
-    haaland = f"(-1.8*log10((e_w/(3.7*D_{x}))^1.11 + 6.9/Re_{x}))^-2"
+    haaland = f"(-1.8*log10((e_r/(3.7*D_{x}))^1.11 + 6.9/Re_{x}))^-2"
     return [
         Calculation(f"V_{x}", "m/s", f"mean speed in the {name}", "The line carries the whole flow.",
             f"4*Q/(pi*D_{x}^2)", (f"Q/(pi*D_{x}^2)", f"Q/D_{x}^2"), guises=(f"Q/(pi*(D_{x}/2)^2)",)),

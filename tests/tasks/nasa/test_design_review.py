@@ -181,7 +181,7 @@ def test_the_surge_suction_and_flange_chains_agree_with_the_families_that_pose_t
 @pytest.mark.parametrize(
     ("symbols", "design", "values", "expected"),
     [
-        ("f_m", 0, {"Re_m": 1e5, "e_w": 1e-4, "D_m": 0.1}, 0.0222),  # the Moody chart
+        ("f_m", 0, {"Re_m": 1e5, "e_r": 1e-4, "D_m": 0.1}, 0.0222),  # the Moody chart
         (
             "Re_m f_m dp_m",
             0,
