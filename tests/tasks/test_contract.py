@@ -21,7 +21,7 @@ from assaygym.sandbox import Files
 from assaygym.tasks import catalogue
 
 GENERATED = [env_id for env_id in catalogue.family_ids() if catalogue.family(env_id).draw]
-CALCULATIONS = [env_id for env_id in GENERATED if env_id.startswith(("stem/", "nasa/"))]
+CALCULATIONS = [*catalogue.members("stem/all-v0"), *catalogue.members("nasa/all-v0")]
 WITH_MARKS = [env_id for env_id in GENERATED if catalogue.family(env_id).expert]
 PINNED = json.loads(Path(__file__).with_name("digests.json").read_text())
 CONTENTS = {row.pop("task_id"): row for row in map(json.loads, Path(__file__).with_name("contents.jsonl").open())}
@@ -60,7 +60,7 @@ def test_the_pins_notice_one_changed_sample_and_a_reference_that_drifts():
 def test_the_audit_is_clean_at_every_level(env_id):
     assert catalogue.summary(env_id).endswith(".")
     # The families with ten levels have a sweep among the slow tests.
-    options = [{"level": 1}, {"level": 4}] if env_id in WITH_MARKS else [{}]
+    options = [{"level": 1}, {"level": 4}] if 10 in catalogue.family(env_id).levels else [{}]
     rows = [row for chosen in options for row in assaygym.audit(env_id, 2, workers=1, **chosen)]
     assert [fault for row in rows for fault in row.faults] == []
 
