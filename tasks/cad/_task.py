@@ -53,7 +53,7 @@ class Program:
 
     def mistaken(self, mistake: Mistake) -> "Program":
         """A mistake swaps one of this program's steps, or else gives another program."""
-        return replace(self, swap=mistake.swap) if mistake.swap else mistake.work()
+        return replace(self, swap={**self.swap, **mistake.swap}) if mistake.swap else mistake.work()
 
     def source(self) -> str:
         return assemble(self.edit, constants=self.constants, swap=self.swap)
@@ -69,6 +69,7 @@ class ChangeOrder:
     solution: Program
     mistakes: tuple[Mistake, ...]
     must_find: bool = False
+    method: str = ""  # how the solution works, in a sentence or two
 
 
 def make_task(order: ChangeOrder, part: Part, options: Options, unit: str) -> Task:
@@ -98,7 +99,7 @@ def make_task(order: ChangeOrder, part: Part, options: Options, unit: str) -> Ta
 
     private = Private(
         grade=judge.grade,
-        solution=lambda: _attempt(order.solution.source()),
+        solution=lambda: _attempt(order.solution.source(), order.method),
         mistakes=_mistakes(order),
         reference={"nominal": order.values[0], "hidden": list(order.values[1:])},
         reference_files=lambda: targets,
