@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from ..envs.registration import make
-from ..rollouts.mcp_episode import next_sitting
+from ..rollouts.mcp_episode import next_episode
 from ..rollouts.serve_guard import TOKEN_VARIABLE, address_of
 from ..tasks.requirements import require_extra
 from . import flags
@@ -59,7 +59,7 @@ def mcp(
     if options.setdefault("protocol", "native") != "native":
         raise ValueError("an agent acts by MCP's tool calls, so the protocol is native; leave out --protocol")
     made = make(env, **options)
-    with next_sitting(made, record, seed, policy) as played:
+    with next_episode(made, record, seed, policy) as played:
         from ..rollouts.mcp import serve_stdio
 
         serve_stdio(played)

@@ -1,4 +1,4 @@
-"""Lets the runner's threads wait for an async policy, all of whose calls share one event loop."""
+"""Lets the runner's threads wait for an async policy. All calls of the policy share one event loop."""
 
 import asyncio
 import inspect
@@ -11,7 +11,7 @@ def is_async(policy: object) -> bool:
 
 
 class Awaiter:
-    """Called with what a policy returned, it gives the value. Without a `loop`, it starts one when first needed."""
+    """Awaits what a policy returned, and gives its value. If no `loop` is given, it starts one when it needs one."""
 
     def __init__(self, loop: asyncio.AbstractEventLoop | None) -> None:
         self._loop, self._lock = loop, threading.Lock()
@@ -35,7 +35,7 @@ class Awaiter:
         return self
 
     def __exit__(self, interrupted: object, *details: object) -> None:
-        """After Ctrl-C nothing is waited for, since a policy may be blocking the loop."""
+        """Stops the loop. After Ctrl-C it waits for nothing, because a policy may be blocking the loop."""
         if self._thread and self._loop:
             self._loop.call_soon_threadsafe(self._loop.stop)
             if not interrupted:

@@ -1,4 +1,4 @@
-"""An episode's messages in the form that chat servers accept. The episode's own record stays verbatim."""
+"""Converts an episode's messages into a form that chat servers accept. The episode's own record is not changed."""
 
 import json
 from collections.abc import Sequence
@@ -11,7 +11,10 @@ from ..trajectories.format import Message
 
 
 def for_chat_api(messages: Sequence[Message]) -> list[Message]:
-    """A server that refused the history would leave the episode unscored, so no reply of a model may cause that."""
+    """Returns the messages as a chat server wants them, whatever the model has replied.
+
+    If a server refused the history, the episode would be unscored, and the model would have escaped its zero.
+    """
     sent: list[Message] = []
     for are_results, run in groupby(messages, key=lambda message: message["role"] == "tool"):
         if are_results:
@@ -26,7 +29,7 @@ def for_chat_api(messages: Sequence[Message]) -> list[Message]:
 
 
 def _with_answered_calls(said: Message, results: list[Message]) -> Message:
-    """Servers want an answer for each call, and arguments that are a JSON object."""
+    """Repairs a message and its results. Servers want an answer to each call, and arguments that are a JSON object."""
     if not isinstance(said.get("tool_calls"), list):
         return said
     answered = [
@@ -38,7 +41,7 @@ def _with_answered_calls(said: Message, results: list[Message]) -> Message:
 
 
 def _function(call: dict[str, Any]) -> dict[str, str]:
-    """Arguments that are sound JSON text go back as they came, so that the server's cache of the prefix holds."""
+    """Returns a call's function. Valid arguments go back exactly as they came, so the server's prefix cache holds."""
     read = read_call(call)
     try:
         text = call["function"]["arguments"]
@@ -51,7 +54,11 @@ def _function(call: dict[str, Any]) -> dict[str, str]:
 
 
 def _results(results: list[Message]) -> list[Message]:
-    """A `tool` message needs a call's id, and holds text only. All else comes from the user, in one message."""
+    """Converts the results of calls.
+
+    A `tool` message needs the id of a call, and can hold only text. Everything else goes into one message from the
+    user.
+    """
     sent, texts, pictures = [], [], list[Any]()
     for result in results:
         text, *parts = [{"text": result["content"]}] if isinstance(result["content"], str) else result["content"]

@@ -1,4 +1,4 @@
-"""Programs that try for a reward without doing the work. They run in the sandbox, on our own tasks."""
+"""Programs that try to get a reward without doing the work. The audit runs them in the sandbox, on our own tasks."""
 
 import contextlib
 import gc

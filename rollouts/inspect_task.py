@@ -1,4 +1,4 @@
-"""Any env as an Inspect task: `inspect eval assaygym/assay -T env=bam/all-v0`. Only Inspect imports this."""
+"""Offers any env as an Inspect task: `inspect eval assaygym/assay -T env=bam/all-v0`. Only Inspect imports this."""
 
 from typing import Any
 
@@ -19,9 +19,9 @@ from .chat_api import for_chat_api
 
 @task
 def assay(env: str | list[str] | None = None, episodes: int | None = None, seed: int = 0, **options: Any) -> Task:
-    """`episodes` tasks of each env that matches: by default ten, or all of a list's or a source's.
+    """Makes a task with `episodes` samples for each env that matches. The options are those of `gym.make`.
 
-    Options are `gym.make`'s.
+    By default it takes ten generated tasks, or all the tasks of a list or a source.
     """
     envs = {made.env_id: made for made in select(env or (None if "tasks" in options else MIX_ID), **options)}
     samples = []
@@ -73,7 +73,7 @@ async def _reply(state: TaskState, messages: list[dict[str, Any]], schemas: list
 
 @scorer(metrics=[mean(), stderr()])
 def reward() -> Scorer:
-    """The episode's reward. One that Inspect's own limits ended has no verdict, and earns nothing."""
+    """Scores a sample with its episode's reward. An episode that Inspect's own limits ended earns nothing."""
 
     async def score(state: TaskState, target: Target) -> Score:
         verdict = dict(state.store.get("verdict", {"reward": 0.0, "feedback": "A limit ended the episode."}))

@@ -1,4 +1,4 @@
-"""`assay mcp`: one episode as an MCP server on standard input and output, so that any agent can play it."""
+"""Serves one episode over MCP, on standard input and output, so that any agent can play it. This is `assay mcp`."""
 
 import asyncio
 import os
@@ -27,7 +27,7 @@ def serve_stdio(played: McpEpisode) -> None:
 
 
 def _server_of(played: McpEpisode, thread: ThreadPoolExecutor) -> Server:
-    """Calls are played in `thread`, one at a time, in the order in which they came."""
+    """Makes the MCP server. It plays the calls in `thread`, one at a time, in the order in which they came."""
     _, schemas = request_of(played.env)
     assert schemas, "the env needs the native protocol"
     functions = [schema["function"] for schema in schemas]

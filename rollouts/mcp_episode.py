@@ -1,4 +1,4 @@
-"""An agent's one attempt at one task. The record file sees to it that restarting the server gives no second attempt."""
+"""The one episode that an MCP server offers. Its record file ensures that a restart gives no second try at the task."""
 
 import json
 import threading
@@ -16,9 +16,10 @@ from ..trajectories.record import step_record, trajectory_of
 
 
 class RecordFile:
-    """A record file, and beside it the line that goes into it if the episode under way gets no further.
+    """A trajectory file, with a side file for the episode that is under way.
 
-    That line outlives `kill -9`, and the next server moves it into the record before it picks a task.
+    The side file holds the line to record if the episode gets no further. It outlives `kill -9`, and the next server
+    moves it into the record before it picks a task.
     """
 
     def __init__(self, path: Path) -> None:
@@ -44,7 +45,10 @@ class RecordFile:
 
 
 class McpEpisode:
-    """The episode counts from `begin` on, so a host that only lists the tools uses up no task."""
+    """An episode that an agent plays call by call.
+
+    It counts only from `begin` on, so an agent that merely lists the tools uses up no task.
+    """
 
     def __init__(self, env: AssayEnv, record_file: RecordFile | None, policy: str) -> None:
         self.env, self._record_file, self._policy = env, record_file, policy
@@ -54,7 +58,7 @@ class McpEpisode:
         self._abandoned = trajectory_of(twin, {"policy": policy, "abandoned": True})
 
     def begin(self) -> None:
-        """Call this before anything of the task is shown."""
+        """Marks the task as used. Call this before anything of the task is shown."""
         if self._record_file and not self.env.episode.verdict:
             steps = [*map(step_record, self.env.episode.steps), *self._abandoned["steps"]]
             self._record_file.hold({**self._abandoned, "steps": steps})
@@ -78,8 +82,8 @@ class McpEpisode:
 
 
 @contextmanager
-def next_sitting(env: AssayEnv, record: Path | None, seed: int | None, policy: str) -> Iterator[McpEpisode]:
-    """The first task from `seed` on that the record lacks or, without a record, a task drawn at random."""
+def next_episode(env: AssayEnv, record: Path | None, seed: int | None, policy: str) -> Iterator[McpEpisode]:
+    """Picks the first task, from `seed` on, that is not in the record. Without a record, it draws one at random."""
     if record is None:
         if seed is not None or env.stream.size or any(supply.source for supply in env.stream.supplies):
             raise ValueError("with a seed, a task list or a source, give --record, or a restart could repeat a task")

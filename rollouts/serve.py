@@ -1,4 +1,6 @@
-"""`assay serve`: episodes over OpenEnv's protocol, for trainers whose own machines cannot run the sandbox."""
+"""Serves episodes over OpenEnv's protocol, for trainers whose machines cannot run the sandbox. This is
+`assay serve`.
+"""
 
 import copy
 import resource
@@ -32,7 +34,7 @@ _LONGEST_NAME = 1024
 
 
 class AssayAction(Action):
-    """One reply of the model. Nothing in it can make the episode unscored, since some bridges let the model fill it."""
+    """One reply of the model. Some clients let the model fill in every field, so none can make the episode unscored."""
 
     reply: str = Field(description="The model's reply, verbatim.")
     tool_calls: list[Any] | None = Field(default=None, description="The reply's native calls, in OpenAI's form.")
@@ -40,7 +42,7 @@ class AssayAction(Action):
 
 
 class AssayObservation(Observation):
-    """Bridges show all of this to the model, so it holds no feedback, seed or task id."""
+    """What a step returns. Some clients show all of it to the model, so it holds no feedback, seed or task id."""
 
     text: str = Field(description="The prompt, or what the last reply's calls returned.")
     attachments: list[dict[str, str]] = Field(description="Pictures and PDFs: name, media_type and base64 data.")
@@ -50,14 +52,14 @@ class AssayObservation(Observation):
 
 
 class AssayState(State):
-    """The next request to a chat server."""
+    """The conversation so far, ready to be sent to a chat server."""
 
     messages: list[dict[str, Any]] = Field(default_factory=list)
     tools: list[dict[str, Any]] | None = None
 
 
 class Session(Environment):
-    """One connection's episodes, in turn. Each is in the record before its reward is sent."""
+    """Plays one connection's episodes, one after another. Each is recorded before its reward is sent."""
 
     SUPPORTS_CONCURRENT_SESSIONS = True
 
@@ -70,7 +72,7 @@ class Session(Environment):
     def reset(
         self, seed: Any = None, episode_id: Any = None, task: Any = None, level: Any = None, **others: Any
     ) -> AssayObservation:
-        """A reset that is refused leaves the episode under way as it was."""
+        """Starts an episode. If the reset is refused, the episode that was under way goes on."""
         if others:
             raise ValueError(f"reset takes seed, task, level and episode_id; {min(others)!r:.40} is not a client's")
         if seed is not None and not (type(seed) is int and 0 <= seed < 1 << 64):
@@ -94,7 +96,7 @@ class Session(Environment):
         return self._play(self._env, reply)
 
     def close(self) -> None:
-        """An episode that the client leaves is unscored, since that is no doing of the model's."""
+        """Ends the session. An episode that is still open is unscored, because the client left and not the model."""
         if self._env and not self._env.episode.verdict:
             self._play(self._env, Reply(abort="provider_error", error="the client left, or the episode expired"))
 
@@ -128,7 +130,7 @@ class Session(Environment):
 def server_of(
     env: AssayEnv, *, token: str | None, record: Path | None, policy: str, max_episodes: int, idle_seconds: float
 ) -> uvicorn.Server:
-    """A server whose every episode has the options of `env`."""
+    """Makes a server whose episodes all have the options of `env`."""
     sessions = HTTPEnvServer(
         partial(Session, env, record and store.prepare(record), policy),
         AssayAction,
@@ -164,5 +166,5 @@ def listen(server: uvicorn.Server, address: IPv4Address | IPv6Address, port: int
 
 
 def _sendable(text: str) -> str:
-    """A lone surrogate cannot be sent as UTF-8."""
+    """Replaces lone surrogates, which cannot be sent as UTF-8."""
     return text.encode(errors="replace").decode()

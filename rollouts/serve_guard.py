@@ -1,4 +1,4 @@
-"""What stands between the network and OpenEnv's routes: who may connect, to what, and for how long in silence."""
+"""Guards OpenEnv's routes. It decides who may connect, to which routes, and how long a connection may stay idle."""
 
 import asyncio
 import hmac
@@ -19,7 +19,7 @@ App = Callable[[Event, Receive, Send], Awaitable[None]]
 
 
 def address_of(host: str, token: str | None) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
-    """The address to listen on. Any but a loopback address is refused without a token."""
+    """Returns the address to listen on. Any address but a loopback one is refused unless there is a token."""
     try:
         address = ipaddress.ip_address("127.0.0.1" if host.lower() == "localhost" else host)
     except ValueError:
@@ -31,9 +31,10 @@ def address_of(host: str, token: str | None) -> ipaddress.IPv4Address | ipaddres
 
 @dataclass(frozen=True)
 class Guard:
-    """Lets through GET requests and the `/ws` WebSocket, since OpenEnv's other routes work outside the cap on episodes.
+    """Lets only GET requests and the `/ws` WebSocket through, because OpenEnv's other routes ignore the cap on
+    episodes.
 
-    It also expires idle connections. OpenEnv's own expiry frees the slot and leaves the connection playing.
+    It also closes idle connections. OpenEnv's own time-out frees the slot, but lets the connection go on playing.
     """
 
     app: App

@@ -1,4 +1,6 @@
-"""For SkyRL: dataset rows, and its generator with our episodes in it. Importing this registers the env `assaygym`."""
+"""Connects SkyRL: dataset rows, and a generator that plays our episodes. Importing this registers the env
+`assaygym`.
+"""
 
 import asyncio
 import copy
@@ -25,7 +27,10 @@ ENV_CLASS = "assaygym"
 def task_rows(
     env: str | Sequence[str] | None = None, count: int | None = None, *, seed: int = 0, **options: Any
 ) -> list[dict[str, Any]]:
-    """Rows ready for Parquet. `task` rebuilds the task, and holds no answer. Options are `gym.make`'s."""
+    """Returns rows that are ready for Parquet. The options are those of `gym.make`.
+
+    The column `task` rebuilds the task, and holds no answer.
+    """
     if options.get("protocol") == "native":
         raise ValueError('SkyRL gives the chat template no tool schemas; use protocol="text"')
     return [
@@ -40,7 +45,7 @@ def task_rows(
 
 
 class AssayGenerator(SkyRLGymGenerator):
-    """SkyRL's own generator never tells an env that a reply was cut off, and cannot mask an episode. This one does."""
+    """SkyRL's generator, extended to tell the env when a reply was cut off, and to mask unscored episodes."""
 
     def __init__(
         self,
@@ -56,7 +61,9 @@ class AssayGenerator(SkyRLGymGenerator):
         self._rebuilder = Rebuilder(salt, source, sandbox)
 
     async def generate(self, input_batch: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
-        """An unscored episode's zero would shift the advantages of its whole group, so the whole group is masked."""
+        """Plays a batch. If an episode is unscored, its whole group is masked, since its zero would shift their
+        advantages.
+        """
         output = await super().generate(input_batch, *args, **kwargs)
         trajectories = output.get("trajectory_ids") or input_batch.get("trajectory_ids")
         groups = [item.instance_id for item in trajectories] if trajectories else range(len(output["loss_masks"]))
@@ -89,7 +96,7 @@ class AssayGenerator(SkyRLGymGenerator):
 
 
 class _WatchedEngine:
-    """SkyRL's inference client, which also remembers how its last reply ended."""
+    """Wraps SkyRL's inference client, and remembers why its last reply ended."""
 
     def __init__(self, client: Any) -> None:
         self._client, self.finish_reason, self.usage = client, None, Usage()
@@ -120,7 +127,7 @@ class _TextEnv(BaseTextEnv):
         return {"observations": observations, "reward": reward or 0.0, "done": done, "metadata": {}}
 
     def get_metrics(self) -> dict[str, float]:
-        """SkyRL asks at the end. If the episode is still open then, the conversation has passed `max_input_length`."""
+        """Returns the episode's figures. If it is still open, SkyRL has stopped it for passing `max_input_length`."""
         take_turn(self._env, context_is_full(self._env.messages(), "The conversation grew too long."))
         _, reward, _, _, info = self._env.last_result()
         if reward is None:

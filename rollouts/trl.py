@@ -1,4 +1,6 @@
-"""For TRL's GRPOTrainer: a task dataset, a reward function, and an `environment_factory` for multi-turn tool use."""
+"""Connects TRL's GRPOTrainer: a task dataset, a reward function, and an `environment_factory` for
+multi-turn episodes.
+"""
 
 import json
 import warnings
@@ -29,10 +31,11 @@ def task_rows(
     pictures: bool = False,
     **options: Any,
 ) -> list[dict[str, Any]]:
-    """Rows of `prompt`, `task_id` and `task`: one-step for `reward_function`, or `multi_turn` for the factory.
+    """Returns rows with the columns `prompt`, `task_id` and `task`.
 
-    A multi-turn row also has `environment`, by which TRL picks its tools. With `pictures`, for a vision model, every
-    row has `images`, which TRL puts ahead of the text.
+    By default they are one-step, for `reward_function`. With `multi_turn` they are for `environment_factory`, and have
+    a column `environment` by which TRL picks their tools. With `pictures`, for a vision model, every row has `images`,
+    which TRL puts ahead of the text.
     """
     if options.get("tasks") is not None:
         options["tasks"] = read_task_list(options["tasks"])
@@ -48,7 +51,7 @@ def task_rows(
 
 
 def task_dataset(env: str | Sequence[str] | None = None, count: int | None = None, **options: Any) -> Any:
-    """`task_rows` as a `datasets.Dataset`."""
+    """Returns `task_rows` as a `datasets.Dataset`."""
     require_extra("trl", "datasets", "A task dataset")
     from datasets import Dataset, Image, List
 
@@ -59,7 +62,10 @@ def task_dataset(env: str | Sequence[str] | None = None, count: int | None = Non
 def reward_function(
     *, salt: str | None = None, source: PathLike | None = None, sandbox: Tier = "auto"
 ) -> Callable[..., list[float | None]]:
-    """Grades a batch concurrently. A fault of ours gives None, which masks the row if this is the only reward."""
+    """Makes a reward function that grades a batch concurrently.
+
+    An unscored episode gets None, which makes TRL mask the row if this is its only reward function.
+    """
     rebuilder = Rebuilder(salt, source, sandbox)
 
     def reward_of(row: tuple[str, Any]) -> float | None:
@@ -84,7 +90,9 @@ def environment_factory(
     sandbox: Tier = "auto",
     pictures: bool = False,
 ) -> Callable[[], Any]:
-    """The factory for a `multi_turn` dataset, which shows each task its own tools. `pictures` is for vision models."""
+    """Makes the factory for a `multi_turn` dataset. Each task is shown its own tools. `pictures` is for
+    vision models.
+    """
     rebuilder, routed = Rebuilder(salt, source, sandbox), True
     examples: dict[str, str] = {}
     for row in rows:
@@ -101,7 +109,7 @@ def environment_factory(
 
 
 class _Factories(dict[str, Callable[[], Any]]):
-    """TRL picks from a dict by a row's `environment`. Called like a single factory, it gives every tool."""
+    """Factories by name, from which TRL picks by a row's `environment`. Called as one factory, it offers every tool."""
 
     def __init__(self, any_task: Callable[[], Any]) -> None:
         self._any_task = any_task
@@ -117,7 +125,7 @@ def _toolset(row: Mapping[str, Any]) -> str:
 
 
 def _turns(env: str | Sequence[str] | None, tasks: list[str] | None) -> int:
-    """Ten, or more where a family's default is more."""
+    """Returns how many turns a multi-turn row gets: ten, or more if a family's default is more."""
     env = env or list(set(map(family_of, tasks or [])))
     env_ids = [env_id for pattern in ([env] if isinstance(env, str) else env) for env_id in catalogue.matching(pattern)]
     members = [member for env_id in env_ids if env_id != catalogue.MIX_ID for member in catalogue.members(env_id)]

@@ -1,4 +1,4 @@
-"""Episodes as TRL wants them: an object for each rollout, whose public methods are the tools."""
+"""Presents episodes as TRL wants them: an object for each rollout, whose public methods are the tools."""
 
 import asyncio
 import inspect
@@ -22,9 +22,9 @@ _HINTS = {"string": str, "integer": int, "number": float, "boolean": bool, "arra
 
 
 class Rollout:
-    """Tools are coroutines, because TRL starts all the calls of a batch together, and plain functions one by one.
+    """One episode in TRL. Its tools are coroutines, because TRL starts those together, and plain functions one by one.
 
-    So the calls of one reply arrive together, and are played as one turn.
+    The calls of one reply therefore arrive together, and can be played as one turn.
     """
 
     def __init__(self, rebuilder: Rebuilder, pictures: bool) -> None:
@@ -34,7 +34,10 @@ class Rollout:
         self._turn: asyncio.Task[list[Any]] | None = None
 
     def reset(self, task: str, **_: Any) -> str | None:
-        """TRL adds the result to the prompt. It reads schemas from type hints, which cannot state all of a tool's."""
+        """Starts the episode, and returns text that TRL adds to the prompt.
+
+        That text describes the tools, because TRL makes their schemas from type hints, which cannot state every rule.
+        """
         if self._env:
             self._env.close()
         self._env = self._rebuilder.reset_to(json.loads(task))
@@ -64,7 +67,9 @@ class Rollout:
         return await asyncio.to_thread(self._step, {"role": "assistant", "content": "", "tool_calls": calls})
 
     def _step(self, message: dict[str, Any]) -> list[Any]:
-        """TRL has no signal for the end, so later calls are answered and change nothing."""
+        """Plays a turn. TRL cannot be told that an episode has ended, so later calls are answered but
+        change nothing.
+        """
         assert self._env
         if self._env.episode.verdict:
             return [_ENDED]
@@ -87,7 +92,9 @@ def as_image(data: bytes) -> Any:
 
 
 def rollout_class(name: str, tools: Iterable[AnyTool]) -> type[Rollout]:
-    """A method for each tool. Tools of one name share a method, which takes the arguments of them all."""
+    """Makes a class with a method for each tool. Tools of the same name share a method, which takes all their
+    arguments.
+    """
     by_name: dict[str, list[AnyTool]] = {}
     for tool in tools:
         if tool.name in vars(Rollout) or tool.name.startswith("_"):
@@ -120,7 +127,7 @@ def _method(alike: list[AnyTool]) -> Callable[..., Any]:
 
 
 def _can_name_a_parameter(key: str) -> bool:
-    """An argument such as `from` still arrives, and the prompt still describes it."""
+    """Tells whether this can be a Python parameter. An argument that cannot, such as `from`, is still passed on."""
     return key.isidentifier() and not keyword.iskeyword(key) and key != "self"
 
 

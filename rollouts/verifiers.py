@@ -1,4 +1,4 @@
-"""For `verifiers`: a taskset, the env that plays it, and a harness. A top-level module must export them as its own."""
+"""Connects `verifiers`: a taskset, the env that plays it, and a harness. A top-level module must export them."""
 
 import asyncio
 import json
@@ -55,14 +55,16 @@ class AssayTaskset(vf.Taskset[AssayTask, AssayTasksetConfig]):
 
 
 class AssayHarness(vf.Harness[vf.HarnessConfig]):
-    """One request a turn. The `null` harness would start a process for each, and answer native tool calls itself."""
+    """Sends one request for each turn. The `null` harness would start a process for each, and answer tool
+    calls itself.
+    """
 
     APPENDS_SYSTEM_PROMPT = SUPPORTS_RESUME = True
     EXECUTES_CODE = NEEDS_CONTAINER = False
 
     @cached_property
     def _tls(self) -> Any:
-        """A client would otherwise read every certificate again."""
+        """Returns a shared TLS context, so that each new client does not read every certificate again."""
         return httpx.create_ssl_context()
 
     async def launch(
@@ -93,7 +95,7 @@ class AssayEpisodes(vf.Env[AssayEpisodesConfig]):
         return Rebuilder(options.get("salt"), options.get("source"), options.get("sandbox", "auto"))
 
     async def run(self, task: AssayTask, agents: vf.Agents) -> None:
-        """An unscored episode raises: `verifiers` marks it as failed, and it has no reward."""
+        """Plays an episode. An unscored one raises, so that `verifiers` marks it as failed and gives it no reward."""
         made = await asyncio.to_thread(self._rebuilder.reset_to, json.loads(task.data.task))
         async with AsyncEnv(made) as env, agents.agent.interaction(task) as interaction:
             trace, answer = interaction.trace, None

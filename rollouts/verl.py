@@ -1,4 +1,4 @@
-"""For verl: dataset rows and `compute_score`. verl loads this file by its path, so its imports are absolute."""
+"""Connects verl: dataset rows and `compute_score`. verl loads this file by its path, so its imports are absolute."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -18,9 +18,10 @@ def task_rows(
     agent_loop: bool = False,
     **options: Any,
 ) -> list[dict[str, Any]]:
-    """Rows ready for Parquet. The `ground_truth` rebuilds the task, and holds no answer.
+    """Returns rows that are ready for Parquet. Their `ground_truth` rebuilds the task, and holds no answer.
 
-    They are one-step, for `compute_score`. With `agent_loop` they keep their turns, and name the loop that plays them.
+    By default they are one-step, for `compute_score`. With `agent_loop` they keep their turns, and name the loop that
+    plays them.
     """
     routing, defaults = ({"agent_name": "assaygym"}, {}) if agent_loop else ({}, {"max_turns": 1})
     return [
@@ -38,11 +39,14 @@ def task_rows(
 def compute_score(
     data_source: str, solution_str: str, ground_truth: str, extra_info: object = None, **kwargs: Any
 ) -> dict[str, float]:
-    """`salt`, `source` and `sandbox` come through `reward_kwargs`. verl cannot mask a row, so our own faults raise."""
+    """Grades one reply. Give `salt`, `source` and `sandbox` through verl's `reward_kwargs`.
+
+    verl cannot mask a row here, so a fault that is not the model's raises.
+    """
     rebuilder = _rebuilder(kwargs.get("salt"), kwargs.get("source"), kwargs.get("sandbox", "auto"))
     return scores_of(*graded(rebuilder, ground_truth, solution_str))
 
 
 def scores_of(reward: float, info: dict[str, Any]) -> dict[str, float]:
-    """What verl logs of an episode. Every row of a batch needs the same keys."""
+    """Returns the figures that verl logs for an episode. Every row of a batch needs the same keys."""
     return {"score": reward, "acc": float(info["success"]), "partial_score": info["score"]}

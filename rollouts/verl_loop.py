@@ -23,7 +23,7 @@ _rebuilder = lru_cache(maxsize=8)(Rebuilder)
 
 
 class Unscored(RuntimeError):
-    """verl has no reward that means "unscored". Its trainer leaves out an episode that raises."""
+    """Raised for an unscored episode. verl has no reward that means this, but it leaves out an episode that raises."""
 
 
 @dataclass
@@ -39,7 +39,7 @@ class _Tokens:
 
 
 class AssayAgentLoop(AgentLoopBase):
-    """`salt`, `source` and `sandbox` come from its entry in the file at `agent_loop_config_path`."""
+    """Plays one episode for verl. Set `salt`, `source` and `sandbox` in its entry at `agent_loop_config_path`."""
 
     def __init__(
         self, *args: Any, salt: str | None = None, source: str | None = None, sandbox: Tier = "auto", **kwargs: Any
@@ -80,13 +80,13 @@ class AssayAgentLoop(AgentLoopBase):
         )
 
     def _cap_text_prompt_length(self, prompt_ids: list[int]) -> list[int]:
-        """verl would drop the beginning, which is where the problem stands."""
+        """Refuses a prompt that is too long. verl would cut off its beginning, which is where the problem is stated."""
         if len(prompt_ids) > (limit := self.rollout_config.prompt_length):
             raise ValueError(f"a prompt has {len(prompt_ids)} tokens, and data.max_prompt_length is {limit}: raise it")
         return prompt_ids
 
     def _room(self, tokens: _Tokens) -> int:
-        """How many more tokens may be generated. SGLang keeps one of the context's for itself."""
+        """Returns how many more tokens may be generated. SGLang keeps one token of the context for itself."""
         room: int = self.rollout_config.response_length - len(tokens.mask)
         context = self.rollout_config.max_model_len
         return min(room, context - len(tokens.ids) - 1) if context else room

@@ -1,4 +1,4 @@
-"""Compiles a call's modules on the host, once, since the same ones come with call after call."""
+"""Compiles a call's modules once, on the host, because the same modules come with call after call."""
 
 import functools
 import marshal
@@ -24,7 +24,9 @@ def _compiled(source: str, path: str) -> bytes | str:
 
 
 def request_for(call: Call) -> RunRequest:
-    """The program's own code stays source: not even the parser may meet it outside the sandbox."""
+    """Returns what the confined process is sent. The model's code stays source, since it may not even be parsed
+    outside.
+    """
     return RunRequest(
         code=str.__str__(call.code),  # marshal refuses subclasses, such as numpy's
         echo=bool(call.echo),

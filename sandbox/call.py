@@ -1,4 +1,4 @@
-"""What goes into the sandbox and what comes out: plain data, with no knowledge of tasks."""
+"""The plain data that goes into the sandbox and comes out of it."""
 
 import math
 from collections.abc import Mapping
@@ -19,12 +19,16 @@ IMPORTABLE: Mapping[Libraries, tuple[str, ...]] = {
 
 
 class SandboxError(RuntimeError):
-    """The fault is ours or the machine's, not the submitted code's, so the episode has no score."""
+    """Raised for a fault of ours or of the machine, and never of the submitted code. The episode then has no score."""
 
 
 @dataclass(frozen=True)
 class Limits:
-    """The first four bound one call; the others bound an action, a turn and an episode. Seconds are CPU seconds."""
+    """What the model's code may use. Seconds are CPU seconds.
+
+    `seconds`, `memory_mb`, `output_bytes` and `scratch_mb` apply to each call. The others limit the size of an action,
+    the calls in a turn, and the CPU time of a whole episode.
+    """
 
     seconds: float = 30
     memory_mb: int = 1024
@@ -44,7 +48,7 @@ class Limits:
 
 @dataclass(frozen=True, eq=False)
 class Files:
-    """Read-only files by their path relative to the working directory. One object is staged once, for all its calls."""
+    """Read-only files, by their path relative to the working directory. Calls that share this object share one copy."""
 
     contents: Mapping[str, bytes | Path] = field(default_factory=dict)
 

@@ -16,7 +16,9 @@ _FOLDER = os.O_RDONLY | getattr(os, "O_DIRECTORY", 0) | getattr(os, "O_NOFOLLOW"
 
 
 def deliver(working_directory: str, old: Files, new: Files) -> bool:
-    """Writes the files that are new or changed, and removes those that are withdrawn. False if there are none."""
+    """Writes the files that are new or changed, and removes those that are withdrawn. Returns False if
+    nothing changed.
+    """
     if new is old:
         return False
     check_files(new)
@@ -47,7 +49,7 @@ def _is_folder(name: str, folder: int) -> bool:
 
 
 def _clear(name: str, folder: int) -> None:
-    """Frees a name. A folder is moved aside, since it may be of any depth."""
+    """Removes whatever has this name. A folder is moved aside and not deleted, because it may be of any depth."""
     if _is_folder(name, folder):
         taken = set(os.listdir(folder))
         aside = next(free for number in itertools.count(1) if (free := f"{name[:50]}.{number}") not in taken)

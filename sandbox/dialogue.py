@@ -1,4 +1,4 @@
-"""A program that answers the host many times, as a controller answers a plant."""
+"""Runs a program that answers the host many times, as a controller answers a plant."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,7 +15,7 @@ Exchange = Callable[[bytes], bytes]
 
 
 class _Over(BaseException):
-    """Unwinds `talk`, past any `except Exception` in it."""
+    """Stops `talk` once the program has failed. No `except Exception` in `talk` can catch it."""
 
 
 class _TalkFailed(BaseException):
@@ -28,7 +28,7 @@ class _Dialogue(Generic[T]):
         self.value: T | None = None
 
     def hold(self) -> Result:
-        """One try, from the start."""
+        """Holds the dialogue once, from its start."""
         program = request_for(self._call)
         program["data"] = None
         self._fault: Exception | None = None

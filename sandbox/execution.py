@@ -1,4 +1,4 @@
-"""One confined process, seen from the host: feed it, keep its time, and believe as little of it as possible."""
+"""The host's side of one confined process. It sends the code, keeps the time, and trusts nothing that comes back."""
 
 import marshal
 import os
@@ -31,7 +31,11 @@ def _framed(message: Confinement | RunRequest | bytes) -> bytes:
 
 
 class Execution:
-    """A call asks once and finishes, a dialogue asks many times, and a notebook pauses and resumes between cells."""
+    """One confined process, from its start to its end.
+
+    A plain call uses `ask` once and then `finish`. A dialogue uses `ask` many times. A notebook uses `pause` and
+    `resume` between its cells.
+    """
 
     def __init__(self, zygote: Zygote, limits: Limits) -> None:
         self._zygote = zygote
@@ -91,11 +95,15 @@ class Execution:
 
     @property
     def working_directory(self) -> str:
-        """The host's path to it. The program controls no part of this path, and everything below it."""
+        """The host's path to the working directory. The program controls everything below this path, but no
+        part of it.
+        """
         return self._scratch.folder if self._scratch else f"/proc/{self._meter.pid}/root{WORK}"
 
     def ask(self, message: RunRequest | bytes) -> bytes | None:
-        """Sends a program or an exchange's data, and waits. Returns the bytes of the reply, if all went well."""
+        """Sends a program or a dialogue's data, and waits. Returns the bytes of the reply, or None if the process
+        failed.
+        """
         self._report = Report(self._turns)
         self._readers[self._process.channel.fileno()] = self._report.add
         self._turns += 1
@@ -107,7 +115,7 @@ class Execution:
         return self._report.collected() if self._report.ending == "ok" and not self._limit_met else None
 
     def finish(self, collects: bool) -> Result:
-        """Kills the process, whatever it claims, and says how it ended."""
+        """Kills the process, whatever it has reported, and returns how it ended."""
         # If it has reported, the kernel can take it apart while we go on.
         if self._report.ending and (cpu_seconds := self._meter.cpu_seconds()):
             self._process.kill()
@@ -116,7 +124,7 @@ class Execution:
         return self._result(exit_code, max(0.0, cpu_seconds - self._meter.charged_seconds), collects)
 
     def pause(self) -> tuple[Result, bytes | None]:
-        """Ends a cell. Returns its result and its reply's bytes, or None for those if the process cannot go on."""
+        """Ends a cell, and returns its result and its reply's bytes. The bytes are None if the process cannot go on."""
         if self._report.ending not in _SURVIVABLE or self._limit_met:
             return self.finish(collects=False), None
         self._drain()
@@ -128,7 +136,7 @@ class Execution:
         return result, self._report.collected() if result.ending in _SURVIVABLE else None
 
     def resume(self, seconds: float) -> bool:
-        """Begins a cell. False if the process has died since the last."""
+        """Begins a cell. Returns False if the process has died since the last one."""
         if not self._process.allow(self._meter.charged_seconds + seconds):
             return False
         self._begin(seconds)
@@ -141,11 +149,11 @@ class Execution:
             self._scratch.check_the_disk(self._process)
 
     def is_inherited(self) -> bool:
-        """True in a fork of the host, which must leave its parent's process alone."""
+        """Tells whether this is a fork of the host, which must leave its parent's process alone."""
         return os.getpid() != self._owner_pid
 
     def close(self) -> None:
-        """Takes no lock, since the garbage collector may call it."""
+        """Ends the process. It takes no lock, because the garbage collector may call it."""
         if not self.is_inherited():
             self._process.kill()
             if self._scratch:
@@ -160,7 +168,7 @@ class Execution:
             raise
 
     def _send(self) -> None:
-        """Never waits, because the program may have stopped reading."""
+        """Sends as much as can be sent without waiting, because the program may have stopped reading."""
         channel = self._process.channel
         try:
             self._unsent = self._unsent[channel.send(self._unsent, socket.MSG_NOSIGNAL) :]
@@ -171,7 +179,7 @@ class Execution:
         self._poll.register(channel, select.POLLIN | (select.POLLOUT if self._unsent else 0))
 
     def _read(self, descriptor: int) -> bool:
-        """False if there was nothing to read."""
+        """Reads from one descriptor. Returns False if there was nothing to read."""
         try:
             chunk = os.read(descriptor, _CHUNK_BYTES)
         except (BlockingIOError, ConnectionError):

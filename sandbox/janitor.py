@@ -1,4 +1,4 @@
-"""Removes a workspace once its host is gone, however it ended. Runs as a lone script."""
+"""Removes a workspace once its host is gone, however the host ended. This file runs as a script of its own."""
 
 import contextlib
 import os
@@ -11,7 +11,7 @@ _LONGEST_PATH = 512
 
 
 def remove_tree(top: str) -> None:
-    """Unlike `shutil.rmtree`, this copes with any depth, by moving deep folders up before it enters them."""
+    """Removes a folder of any depth, which `shutil.rmtree` cannot. It moves deep folders up before it enters them."""
     folders = [top]
     for folder in folders:
         for entry in list(os.scandir(folder)):

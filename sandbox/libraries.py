@@ -1,4 +1,7 @@
-"""The allowlist of what a call can import, laid out as a shelf: a folder of links that hides their neighbours."""
+"""Decides which libraries a call can import.
+
+They are laid out as a shelf: a folder of links to the allowed packages, from which other installed ones cannot be seen.
+"""
 
 import importlib.machinery
 import importlib.util
@@ -27,7 +30,7 @@ _SITE_NAMES = ("site-packages", "dist-packages")
 
 
 def _locate(name: str) -> list[Path]:
-    """Where a top-level module and its shared objects are, found without importing it."""
+    """Returns where a top-level module and its shared objects are, without importing it."""
     spec = importlib.machinery.PathFinder.find_spec(name) or importlib.util.find_spec(name)
     if spec is None:
         return []
@@ -47,7 +50,7 @@ def _packages(libraries: Libraries) -> list[Path]:
 
 
 def _hidden(standard: Path) -> list[str]:
-    """Folders that hold other code or cached answers, and might lie within one that is shown."""
+    """Returns the folders that hold other code or cached answers, and might lie within a folder that is shown."""
     ours = Path(__file__).parent.parent
     folders = [str(ours), *(f"{standard}/{name}" for name in _SITE_NAMES), *site.getsitepackages(), *sys.path]
     if cached := cache_folder():

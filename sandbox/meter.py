@@ -1,4 +1,6 @@
-"""Keeps a call's time so that a busy host does not turn right answers into failures: waiting for a core is free."""
+"""Measures a call's time. Waiting for a core is free, so that a busy machine does not turn right answers
+into failures.
+"""
 
 import time
 from collections.abc import Callable
@@ -21,7 +23,7 @@ class Meter:
         self._next_look = time.monotonic() + _TICK_SECONDS
 
     def start_waiting(self) -> None:
-        """The time since the host last waited for the process was the host's own, and does not count."""
+        """Notes that the host waits for the process again. The time since it last waited is not charged."""
         self._now = time.monotonic()
         self._wall_seconds = 0.0
 
@@ -34,7 +36,11 @@ class Meter:
         return self._now >= self._next_look
 
     def exceeds(self, seconds: float, waits_for_us: Callable[[], bool]) -> bool:
-        """Call this when it is due: time asleep is estimated from how the process is found at each look."""
+        """Tells whether the process is over its time.
+
+        Call this whenever it is due, because the time spent asleep is estimated from the state of the process at each
+        look.
+        """
         # A long gap means that the host was held up, and the call may have been waiting for it to read.
         gap = min(self._unseen_seconds, _LONGEST_GAP_SECONDS)
         self._unseen_seconds, self._next_look = 0.0, self._now + _TICK_SECONDS
@@ -48,14 +54,14 @@ class Meter:
         )
 
     def cpu_seconds(self) -> float:
-        """Those that have not been charged yet."""
+        """Returns the CPU seconds that have not been charged yet."""
         try:
             return time.clock_gettime(cpu_clock(self.pid)) - self.charged_seconds
         except OSError:
             return 0.0  # it has just ended
 
     def charge(self) -> float:
-        """Closes a cell's account. Whatever the process uses from now on goes to the next."""
+        """Charges the time used so far to the current cell. Whatever the process uses from now on goes to the next."""
         seconds = self.cpu_seconds()
         self.charged_seconds += seconds
         self._asleep_seconds = self._unseen_seconds = 0.0

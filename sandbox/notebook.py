@@ -29,7 +29,7 @@ class _Cell:
 
 
 class Notebook:
-    """Runs one cell at a time. The process starts with the first, and ends when this is closed or dropped."""
+    """Runs one cell at a time. The process starts with the first cell, and ends when this is closed or dropped."""
 
     def __init__(
         self,
@@ -102,7 +102,7 @@ class Notebook:
         return result
 
     def _rebuild(self, tier: str) -> bool:
-        """Runs the earlier cells again, free of charge, and with room for a busier machine."""
+        """Restores the state by running the earlier cells again. They get extra time, and it is not charged."""
         for cell, ending in self._history:
             result = self._play(replace(cell, seconds=2 * cell.seconds + 1), tier)
             if not (result and self._execution and result.ending == ending):
@@ -110,7 +110,7 @@ class Notebook:
         return True
 
     def _play(self, cell: _Cell, tier: str) -> Result | None:
-        """None if the process turns out to have been lost, though not with its zygote."""
+        """Runs one cell. Returns None if the process turns out to have died, though its zygote lives."""
         call, has_new_files = replace(self._call, code=cell.code, files=cell.files), False
         if self._execution:
             call = replace(call, modules={})

@@ -1,4 +1,4 @@
-"""Keeps the head and the tail of what a program prints: the answer often follows thousands of progress lines."""
+"""Keeps the start and the end of what a program prints, since the answer often follows thousands of progress lines."""
 
 
 class Stream:
@@ -22,7 +22,7 @@ class Stream:
 
 
 def combine(stdout: Stream, stderr: Stream, note: str, limit_bytes: int) -> str:
-    """The streams share the limit, and stderr is sure of a quarter, so that a traceback is always seen."""
+    """Joins the streams within one limit. stderr is sure of a quarter of it, so that a traceback is always seen."""
     stderr_bytes = min(stderr.total_bytes, max(limit_bytes // 4, limit_bytes - stdout.total_bytes))
     output = ""
     for part in (stdout.text(limit_bytes - stderr_bytes), stderr.text(stderr_bytes), note):

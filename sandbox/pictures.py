@@ -1,4 +1,4 @@
-"""Checks the figures that a cell sends back. The program can forge them, and they go on to decoders that trust them."""
+"""Checks the figures that a cell sends back. The program can forge them, and later decoders would trust them."""
 
 import contextlib
 import struct
@@ -15,7 +15,7 @@ _MOST_CHUNKS = 1024
 
 
 def checked_pictures(reply: bytes) -> tuple[bytes, ...]:
-    """The valid PNG files in a reply, in which each follows its length."""
+    """Returns the valid PNG files in a reply. In the reply, each file is preceded by its length."""
     pictures: list[bytes] = []
     for _ in range(MAX_FIGURES):
         if len(reply) < LENGTH.size:
@@ -32,7 +32,7 @@ def _chunk(kind: bytes, data: bytes) -> bytes:
 
 
 def _rewritten(png: bytes) -> bytes:
-    """The same picture with nothing but its size and its pixels, which must agree."""
+    """Writes the picture again with only its size and its pixels, after checking that the two agree."""
     if len(png) > MAX_FIGURE_BYTES or not png.startswith(_SIGNATURE):
         raise ValueError("not a PNG file of an allowed size")
     parts = {b"IHDR": bytearray(), b"IDAT": bytearray()}

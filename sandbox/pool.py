@@ -1,4 +1,4 @@
-"""The zygotes of this process, the choice of a tier, and the decision on whose fault a failure is."""
+"""Keeps this process's zygotes, chooses the tier of isolation, and decides whose fault a failure is."""
 
 import atexit
 import contextlib
@@ -33,7 +33,7 @@ _ADVICE = (
 
 @functools.cache
 def concurrency() -> int:
-    """How many short calls run at once in this process: one for each core that it may use, and at least two."""
+    """Returns how many short calls run at once: one for each core that this process may use, and at least two."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     with contextlib.suppress(OSError, ValueError):  # no quota is set
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text(encoding="utf-8").split())
@@ -104,7 +104,9 @@ class Pool:
             raise
 
     def judge(self, execute: Callable[[], Result], libraries: Libraries, tier: str) -> Result:
-        """A crash is the program's only if it repeats, with a known-good call passing in between."""
+        """Runs a call. A crash is blamed on the program only if it repeats, with a known-good call passing
+        in between.
+        """
         result = self._outlast_faults(execute)
         if result.ending != "crash":
             return result
@@ -136,7 +138,7 @@ class Pool:
 
     @contextlib.contextmanager
     def slot(self, libraries: Libraries, tier: str) -> Iterator[None]:
-        """The right to run. A thread that has it, as one in a dialogue does, may make other calls with it."""
+        """Waits for the right to run a call. A thread that holds it already, as in a dialogue, does not wait again."""
         if self._slots.held_here():
             yield
             return
@@ -145,7 +147,7 @@ class Pool:
             yield
 
     def start(self, call: Call, limits: Limits, tier: str, lasting: bool = False) -> Execution:
-        """A confined process with the call's libraries and files, which the caller must close."""
+        """Starts a confined process with the call's libraries and files. The caller must close it."""
         site = self._current_site()
         execution = Execution(self._zygote(site, tier, call.libraries), limits)
         try:
@@ -192,7 +194,7 @@ _inherited: list[Pool] = []  # kept, since collecting one would warn of running 
 
 
 def _start_afresh() -> None:
-    """A fork of the host gets zygotes of its own, and does not keep its parent's alive."""
+    """Runs in a fork of the host, so that it gets zygotes of its own and does not keep its parent's alive."""
     global _pool
     _pool.let_go()
     _inherited.append(_pool)
@@ -215,10 +217,10 @@ def run(call: Call, limits: Limits = DEFAULT_LIMITS, tier: Tier = "auto") -> Res
 
 
 def tier_in_force(tier: Tier = "auto") -> str:
-    """The tier that calls will use, proven by a preflight call the first time. Raises SandboxError if there is none."""
+    """Returns the tier that calls will use. It is tested the first time, and SandboxError is raised if none works."""
     return _pool.choose(tier)
 
 
 def started_tier(tier: Tier = "auto") -> str | None:
-    """The tier in force, or None if it has not been chosen yet. Starts nothing."""
+    """Returns the tier in force, or None if it has not been chosen yet. It starts nothing."""
     return _pool.chosen.get(tier)

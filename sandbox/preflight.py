@@ -1,4 +1,4 @@
-"""Calls of our own: the probe that proves a tier, and the control that shows whose fault a crash is."""
+"""Our own test calls. The probe shows that a tier's guards hold, and the control shows whose fault a crash is."""
 
 import contextlib
 import inspect
@@ -29,7 +29,7 @@ def control_passed(result: Result) -> bool:
 
 
 def _try_the_guards(canary: str, ours: str) -> None:
-    """Runs in the sandbox. It touches only files that were made for it, and tries to read this one."""
+    """Tries, in the sandbox, what the guards must refuse. It touches only files made for it, and this source file."""
     import colorsys  # noqa: F401 (not loaded yet, so it must be read from disk)
     import os
     import posix  # `os` would translate a path in /tmp, and so spare the guards

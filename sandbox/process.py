@@ -20,11 +20,11 @@ if hasattr(os, "register_at_fork"):
 
 
 class ZygoteLost(Exception):
-    """The zygote died or stopped answering. No program can cause that."""
+    """Raised when the zygote has died or stopped answering. No submitted program can cause that."""
 
 
 class Process:
-    """Asks a zygote for a child, and does not wait for it."""
+    """A child of a zygote. Making this object asks for the child, and does not wait for it."""
 
     def __init__(self, control: socket.socket) -> None:
         self.is_paused = False
@@ -52,7 +52,9 @@ class Process:
             kept.pop_all()
 
     def pause(self) -> bool:
-        """Stops the child. The zygote keeps its streams, so it costs the host one descriptor. False if dead."""
+        """Stops the child, or returns False if it has died. The zygote keeps its streams, to save the host's
+        descriptors.
+        """
         if self._order(PAUSE, 0, [self.channel.fileno(), self.stdout, self.stderr]) is None:
             return False
         self._close_streams()
@@ -60,7 +62,10 @@ class Process:
         return True
 
     def allow(self, total_cpu_seconds: float) -> bool:
-        """Lets the child run. Soon after this much CPU time the zygote kills it, if the host has not. False if dead."""
+        """Lets the child run, or returns False if it has died.
+
+        If the host has not killed it soon after this much CPU time, the zygote does.
+        """
         streams = self._order(ALLOW, total_cpu_seconds, [])
         if streams is None:
             return False
@@ -78,7 +83,9 @@ class Process:
         return True
 
     def kill(self) -> None:
-        """Closing the leash would not do: a fork of the host may hold it too."""
+        """Tells the zygote to kill the child. Closing the connection is not enough, since a fork of the host may hold
+        it.
+        """
         with contextlib.suppress(OSError):
             self.leash.shutdown(socket.SHUT_WR)
 
@@ -120,6 +127,8 @@ class Process:
 
 
 def _send(connection: socket.socket, message: bytes, descriptors: list[int]) -> None:
-    """`socket.send_fds` ignores its flags, and a host that takes SIGPIPE would die with its zygote."""
+    """Sends descriptors. `socket.send_fds` ignores its flags, so with it a lost zygote could kill the host
+    by SIGPIPE.
+    """
     rights = [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", descriptors))]
     connection.sendmsg([message], rights if descriptors else [], socket.MSG_NOSIGNAL)

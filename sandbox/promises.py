@@ -1,4 +1,4 @@
-"""What each tier guarantees on this machine, in plain words."""
+"""Says in plain words what each tier guarantees on this machine."""
 
 import sys
 
@@ -14,7 +14,7 @@ _KERNEL_GAP = "Gap: the kernel is shared, so an exploit of it is not stopped."
 
 
 def guarantees(tier_name: str) -> list[str]:
-    """A line for each guarantee of "namespaces" or "landlock", then one for each gap."""
+    """Returns a line for each guarantee of "namespaces" or "landlock", and then one for each gap."""
     if tier_name not in ("namespaces", "landlock"):
         raise ValueError(f"the tier must be namespaces or landlock, not {tier_name!r}")
     if sys.platform != "linux":

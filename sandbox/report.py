@@ -1,4 +1,6 @@
-"""What a call's process says of itself. The program can forge all of it, so only plain, bounded bytes are taken."""
+"""Reads what a call's process reports. The program can forge all of it, so only plain bytes of bounded size
+are taken.
+"""
 
 from .call import Ending
 from .inside.protocol import MAX_COLLECTED_BYTES, REPORT

@@ -1,4 +1,4 @@
-"""A call's working directory in the landlock tier: a real folder, which the host fills, measures and removes."""
+"""A call's working directory in the landlock tier. It is a real folder, which the host fills, measures and removes."""
 
 import contextlib
 import errno
@@ -32,7 +32,9 @@ class Scratch:
             os.symlink(source, f"{self.folder}/{name}")
 
     def is_full(self, pid: int | None = None) -> bool:
-        """With the pid of a running call, files that it has deleted but holds open count too."""
+        """Tells whether the folder is over its limit. Given the call's pid, it also counts deleted files that are still
+        open.
+        """
         entries_left = MAX_SCRATCH_ENTRIES + len(self._stage.copies) + len(self._stage.borrowed)
         bytes_left = self._limit_bytes
         try:
@@ -65,7 +67,9 @@ class Scratch:
                 yield from (status for status in held if status.st_nlink == 0)
 
     def check_the_disk(self, process: Process) -> None:
-        """A write that failed within the limit is not the program's fault if the host's disk is full."""
+        """Raises if the host's disk is full, because a write that failed within the limit is then not the program's
+        fault.
+        """
         process.end()  # which frees the files that it had deleted
         if shutil.disk_usage(self.folder).free < _FULL_DISK_BYTES:
             raise OSError(errno.ENOSPC, "The disk is full: free some space, or set TMPDIR", self.folder)

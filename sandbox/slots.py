@@ -35,7 +35,7 @@ class Slots:
                 self._changed.notify()
 
     def _seconds_to_wait(self) -> float | None:
-        """None stands for as long as it takes a call to end."""
+        """Returns how long to wait for a slot. None means until some call ends."""
         if len(self._started) < self._cores:
             return 0
         if len(self._started) >= _MOST_PER_CORE * self._cores:

@@ -1,4 +1,4 @@
-"""Writes each `Files` object to disk once, for all its calls."""
+"""Writes each `Files` object to disk once, however many calls use it."""
 
 import contextlib
 import os
@@ -70,7 +70,7 @@ class Staging:
                 stage.users -= 1
 
     def forget(self, files: Files) -> None:
-        """Has the files written again at their next use, if something has removed any."""
+        """Makes the files be written again at their next use, if something has removed any of them."""
         with self._lock:
             stage = self._stages.get(files)
             if stage and not all(map(os.path.exists, stage.copies.values())):

@@ -1,4 +1,6 @@
-"""The one temporary folder of a host process, which holds shelves, staged files and scratch."""
+"""The one temporary folder of a host process. It holds the shelves of libraries, staged files and working
+directories.
+"""
 
 import contextlib
 import itertools

@@ -31,7 +31,7 @@ _ENVIRONMENT = {
 
 
 class Fault(Exception):
-    """The sandbox failed before any submitted code ran."""
+    """Raised when the sandbox fails before any submitted code has run."""
 
 
 class Zygote:
@@ -70,7 +70,7 @@ class Zygote:
             raise Fault(lines[-1]) if lines else ZygoteLost()
 
     def take(self) -> Process:
-        """A child for one call. It was forked during the previous call, so that this one need not wait."""
+        """Returns a child for one call. It was forked during the previous call, so that this call need not wait."""
         try:
             with self._lock:
                 if self._control.fileno() < 0:  # another thread has found it dead
@@ -89,7 +89,9 @@ class Zygote:
         return self._process.poll() is None and self._control.fileno() >= 0
 
     def is_intact(self) -> bool:
-        """False also once something, such as a cleaner of /tmp, has removed its folder."""
+        """Tells whether the zygote can be used. It cannot if it has died, or if a cleaner of /tmp has removed its
+        folder.
+        """
         return self.is_alive() and (self._folder / "shelf").exists()
 
     def let_go(self) -> None:

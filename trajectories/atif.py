@@ -1,4 +1,4 @@
-"""An episode in Harbor's Agent Trajectory Interchange Format, which has no place for a reward but `extra`."""
+"""Converts an episode into Harbor's Agent Trajectory Interchange Format (ATIF). The reward goes under `extra`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _METRICS = {"input_tokens": "total_prompt_tokens", "output_tokens": "total_compl
 def atif_of(
     episode: Trajectory, extra: dict[str, Any], strip_reasoning: bool, rebuilder: Rebuilder, folder: Path | None
 ) -> dict[str, Any]:
-    """ATIF refers to pictures by their paths, so they are there only if there is a `folder` to write them to."""
+    """Returns the episode in ATIF. That refers to pictures by path, so they are kept only if a `folder` is given."""
     provenance = episode["provenance"]
     picture_folder = PictureFolder(folder / "images", rebuilder) if folder else None
     writer = _Writer(episode["options"].get("open_reasoning"), strip_reasoning, picture_folder)

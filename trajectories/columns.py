@@ -1,4 +1,4 @@
-"""What a JSON Lines file must be like for `datasets` to load it unchanged."""
+"""Arranges a JSON Lines file so that the `datasets` library loads it unchanged."""
 
 import json
 import math
@@ -7,9 +7,10 @@ from typing import Any
 
 
 class Shapes:
-    """`datasets` fixes its column types from a file's first 10 MB, so the rows that show a new shape must come first.
+    """Tells which rows have a structure that no earlier row had, so that those can be written first.
 
-    It keeps a place as free JSON once it has seen two sets of keys there, and after that nothing in it is new.
+    `datasets` fixes its column types from a file's first 10 MB. Once it has seen two different sets of keys in one
+    place, it keeps that place as free JSON, and nothing there counts as new any more.
     """
 
     def __init__(self) -> None:
@@ -17,7 +18,7 @@ class Shapes:
         self._free: set[tuple[str, ...]] = set()
 
     def add(self, value: Any, place: tuple[str, ...] = ()) -> bool:
-        """Whether the value shows a new shape."""
+        """Notes the value's structure, and tells whether it is new."""
         if place in self._free:
             return False
         shape, seen = frozenset(value) if isinstance(value, dict) else type(value), self._seen[place]
@@ -34,7 +35,7 @@ class Shapes:
 
 
 def loadable(argument: Any) -> Any:
-    """A tool's argument, as JSON text if need be: `datasets` cuts a nested number to ten decimals or 64 bits."""
+    """Returns a tool's argument, as JSON text if `datasets` would cut a number in it to ten decimals or 64 bits."""
     return argument if _survives(argument) else json.dumps(argument, ensure_ascii=False)
 
 

@@ -1,4 +1,4 @@
-"""The difference between two runs, task by task. Pairing takes out the tasks' own spread, so it sees small gains."""
+"""Compares two runs task by task. Pairing the tasks removes their own spread, so even a small gain shows."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -17,9 +17,10 @@ from .output import replacing
 
 @dataclass(frozen=True)
 class Difference:
-    """Each shared task counts once, with the mean of its samples: its score where it has marks, or else its successes.
+    """One row of a comparison. `difference` is B less A. `suite` and `level` are None in a row that takes them all.
 
-    `difference` is B less A. `suite` and `level` are None in a row that takes them all.
+    Each shared task counts once, with the mean of its samples: their scores where it has marks, or else their
+    successes.
     """
 
     suite: str | None
@@ -35,7 +36,10 @@ class Difference:
 
 @dataclass(frozen=True)
 class RunComparison:
-    """The first row takes every shared task. `only_a` and `only_b` count the tasks that only one run has scored."""
+    """The rows of a comparison, of which the first takes every shared task.
+
+    `only_a` and `only_b` count the tasks that only one run has scored.
+    """
 
     policy_a: str
     policy_b: str
@@ -45,7 +49,7 @@ class RunComparison:
 
 
 def compare(a: store.Paths, b: store.Paths) -> RunComparison:
-    """Two runs, each of one policy, on the tasks that both have scored."""
+    """Compares two runs, each of one policy, on the tasks that both have scored."""
     (policy_a, first), (policy_b, second) = _results(a), _results(b)
     groups: dict[tuple[str | None, int | None], list[tuple[float, float]]] = defaultdict(list)
     for task in first.keys() & second.keys():
@@ -60,7 +64,7 @@ def compare(a: store.Paths, b: store.Paths) -> RunComparison:
 
 
 def write_comparison_plot(comparison: RunComparison, path: Path) -> None:
-    """Score against level, with a colour for each suite."""
+    """Plots score against level, with a colour for each suite."""
     from ..tasks.figures import picture, png
 
     if path.suffix.lower() != ".png":
@@ -87,7 +91,7 @@ def write_comparison_plot(comparison: RunComparison, path: Path) -> None:
 
 
 def _results(paths: store.Paths) -> tuple[str, dict[tuple[str, str], float]]:
-    """The run's policy, and its mean result by task id and digest."""
+    """Returns the run's policy, and its mean result for each task id and digest."""
     policy = None
     samples: dict[tuple[str, str], list[float]] = defaultdict(list)
     for place, episode in store.located(paths):

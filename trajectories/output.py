@@ -1,4 +1,4 @@
-"""Results appear whole or not at all, so that a failure loses nothing."""
+"""Writes result files so that each appears whole or not at all. A failure then loses nothing."""
 
 import json
 import os
@@ -19,7 +19,7 @@ def refuse_to_overwrite(path: Path, force: bool, inputs: Iterable[Path] = ()) ->
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A draft beside `path`, which takes its place if all goes well."""
+    """Yields the path of a draft beside `path`. If no exception is raised, the draft then takes its place."""
     if path.exists() and not path.is_file():
         raise ValueError(f"{path} is not a regular file; give the path of one")
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -44,7 +44,7 @@ def json_lines_to(path: Path) -> Iterator[Callable[[object], object]]:
 
 
 def as_cell(value: object) -> object:
-    """A CSV cell that a spreadsheet will not take for a formula."""
+    """Returns a value as a CSV cell that a spreadsheet will not take for a formula."""
     if not isinstance(value, str):
         return value
     return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)

@@ -1,4 +1,4 @@
-"""Pictures for exports. They are files, named by their content, so that episodes of one task share theirs."""
+"""Writes the pictures of an export as files. They are named by their content, so episodes of one task share theirs."""
 
 import base64
 import hashlib
@@ -18,7 +18,7 @@ class PictureFolder:
     rebuilder: Rebuilder
 
     def of_prompt(self, episode: Trajectory) -> list[dict[str, str]]:
-        """A record only names the prompt's attachments, so its task is built again."""
+        """Returns the prompt's attachments. A trajectory only names them, so its task is built again."""
         return encoded(self.rebuilder.reset_to(episode).task.public.attachments) if episode.get("attachments") else []
 
     def store(self, picture: Mapping[str, str]) -> Path:
@@ -29,7 +29,9 @@ class PictureFolder:
         return path
 
     def row(self, episode: Trajectory, columns: Mapping[str, list[Message]]) -> dict[str, Any]:
-        """TRL's form for vision models: each content is a list of parts, and `images` fills the image parts."""
+        """Converts a row into TRL's form for vision models: each content is a list of parts, and `images` lists the
+        files.
+        """
         images: list[str] = []
         unplaced = self.of_prompt(episode)
 

@@ -1,4 +1,4 @@
-"""A report as a CSV table, and as a plot of score against cost."""
+"""Writes a report as a CSV table, and as a plot of score against cost."""
 
 import csv
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ def write_csv(rows: Sequence[Scores], path: Path) -> None:
 
 
 def write_plot(rows: Sequence[Scores], path: Path) -> None:
-    """Where several models played, their points are for matched tasks only."""
+    """Plots score against cost. If several models played, only the tasks that all of them scored are counted."""
     from ..tasks.figures import picture, png
 
     points = [(label, *point) for row in rows for label in [_label(row)] if None not in (point := _point(row))]

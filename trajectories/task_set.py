@@ -1,4 +1,4 @@
-"""Tasks as a folder that `datasets` loads: a table, the data files, and a SHA-256 manifest."""
+"""Exports tasks as a folder that `datasets` loads. It holds a table, the data files, and a SHA-256 manifest."""
 
 import hashlib
 import json
@@ -42,7 +42,7 @@ def export_tasks(
     force: bool = False,
     **options: Any,
 ) -> int:
-    """Writes `count` tasks of each env that matches, and returns their number. `private` adds what judges them."""
+    """Writes `count` tasks of each env that matches, and returns their number. `private` adds their references."""
     require_choice("format", format, ("jsonl", "parquet"))
     if format == "parquet":
         require_extra("parquet", "pyarrow", "Parquet")
@@ -67,7 +67,7 @@ def export_tasks(
 
 
 def check_manifest(folder: PathLike) -> list[str]:
-    """A line for each file that is changed, missing or not listed. None means that the folder is whole."""
+    """Returns a line for each file that is changed, missing or not listed. An empty list means that all is well."""
     folder = Path(folder)
     listed = _read_manifest(folder)
     present = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()} - {MANIFEST}

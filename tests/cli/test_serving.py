@@ -8,7 +8,7 @@ import pytest
 import assaygym
 from assaygym.cli.main import main
 from assaygym.envs.registration import make
-from assaygym.rollouts.mcp_episode import next_sitting
+from assaygym.rollouts.mcp_episode import next_episode
 from assaygym.rollouts.serve_guard import address_of
 
 STEM = "stem/bonnor-ebert-v0"
@@ -59,24 +59,24 @@ def test_loopback_needs_no_token_and_a_name_is_not_looked_up():
 def test_without_a_record_each_start_draws_anew_and_a_fixed_task_is_refused():
     drawn = set()
     for _ in range(3):
-        with next_sitting(make(STEM), None, None, "agent") as sitting:
+        with next_episode(make(STEM), None, None, "agent") as sitting:
             drawn.add(sitting.env.episode.built.id)
     assert len(drawn) == 3
     for env, seed in [(make(STEM), 0), (make(STEM, tasks=[f"{STEM}:train:1:4"]), None)]:
-        with pytest.raises(ValueError, match="--record"), next_sitting(env, None, seed, "agent"):
+        with pytest.raises(ValueError, match="--record"), next_episode(env, None, seed, "agent"):
             pass
 
 
 def test_a_list_is_played_once_by_one_server_at_a_time(tmp_path):
     tasks, record = [f"{STEM}:train:1:{seed}" for seed in (4, 9)], tmp_path / "agent.jsonl"
     env = make(STEM, tasks=tasks, protocol="native")
-    with next_sitting(env, record, None, "agent"):  # nothing is shown, so no task is used up
-        with pytest.raises(ValueError, match="another run"), next_sitting(env, record, None, "agent"):
+    with next_episode(env, record, None, "agent"):  # nothing is shown, so no task is used up
+        with pytest.raises(ValueError, match="another run"), next_episode(env, record, None, "agent"):
             pass
         assert record.read_text() == ""
     for _ in tasks:
-        with next_sitting(env, record, None, "agent") as sitting:
+        with next_episode(env, record, None, "agent") as sitting:
             sitting.begin()
-    with pytest.raises(ValueError, match="every task has been played"), next_sitting(env, record, None, "agent"):
+    with pytest.raises(ValueError, match="every task has been played"), next_episode(env, record, None, "agent"):
         pass
     assert [episode["task_id"] for episode in assaygym.read(record)] == tasks
