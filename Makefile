@@ -9,13 +9,16 @@ INTEGRATIONS := serve mcp verifiers
 TRAINERS := verl skyrl trl inspect
 export OPENBLAS_NUM_THREADS := 1
 
-.PHONY: demo test test-integrations test-slow lint bench catalogue constraints
+.PHONY: demo test test-families test-integrations test-slow lint bench catalogue constraints
 
 demo: .venv/.installed
 	$(BIN)/assay demo
 
 test: .venv/.installed
-	$(BIN)/pytest -n auto --dist worksteal -q
+	$(BIN)/pytest -n auto --dist worksteal -q -m "not slow and not families"
+
+test-families: .venv/.installed
+	$(BIN)/pytest -n auto --dist worksteal -q -m "not slow and families"
 
 test-integrations: $(INTEGRATIONS:%=.venv-%/.installed) .venv-trainers/.installed
 	set -e; for name in $(INTEGRATIONS); do .venv-$$name/bin/pytest -q tests/integrations/test_$$name.py; done

@@ -15,6 +15,28 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+#: `make test` holds these families, one of each suite, to the contract. `make test-families` takes all the others.
+SAMPLE = {
+    "bam/gas-volume-v0",
+    "biogas/underspecified-v0",
+    "cad/bore-resize-v0",
+    "control/attitude-v0",
+    "design/optical-coating-v0",
+    "lab/reaction-network-v0",
+    "nasa/correlated-replicates-v0",
+    "stem/bonnor-ebert-v0",
+}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks as `families` the suites' own tests, and the cases of the contract that are outside the sample."""
+    tasks = ROOT / "tests" / "tasks"
+    for item in items:
+        env_id = item.callspec.params.get("env_id") if hasattr(item, "callspec") else None
+        of_a_suite = tasks in item.path.parent.parents
+        if of_a_suite or (item.path.parent == tasks and env_id and env_id not in SAMPLE):
+            item.add_marker("families")
 
 # Tests, and the processes that they start, do all their own work and leave the user's disk cache alone.
 os.environ["ASSAY_CACHE"] = "off"

@@ -10,6 +10,7 @@ from assaygym.trajectories.replay import regraded
 FILES = sorted(path for path in resources.files("assaygym.trajectories.recorded").iterdir() if ".jsonl" in path.name)
 
 
+@pytest.mark.families
 @pytest.mark.parametrize("path", [path for path in FILES if path.name != "control.jsonl"], ids=lambda path: path.name)
 def test_the_shipped_episodes_keep_their_verdicts(path):
     # A search between marks takes minutes, and may watch the clock.
@@ -17,6 +18,7 @@ def test_the_shipped_episodes_keep_their_verdicts(path):
     assert [result for result in assaygym.replay(path, mode=mode, workers=1) if not result.matches] == []
 
 
+@pytest.mark.families
 @pytest.mark.parametrize("level", [1, pytest.param(10, marks=pytest.mark.slow)])
 def test_the_shipped_controllers_keep_their_scores(level):
     """These controllers fit and optimise at every step, so another CPU changes more than their last digits."""
