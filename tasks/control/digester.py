@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from ...graders.marks import Marks, rounded_down, rounded_up
+from ...graders.marks import Marks, rounded_down
 from ...sandbox import Files
 from ..draws import Draws, require
 from ..hashing import digest_of
 from ..task import Task
 from ._digester import adm1, simulator
 from ._digester.adm1 import Kinetics
-from ._digester.controllers import FIRM, USUAL_SHARE, WARY, Controller, ProportionalIntegral, program
+from ._digester.controllers import FIRM, LAB_METHANE_NOISE, USUAL_SHARE, WARY, Controller, ProportionalIntegral, program
 from ._digester.expert import expert
 from ._digester.plot import plot
 from ._digester.simulator import DAYS, PREVIEW_STEPS, STEPS, STEPS_PER_DAY, Plant, Scenario, Substrate
@@ -28,12 +28,15 @@ JUDGED = 4
 MAKE_UP = ((0, 0.4), (0, 0.1), (0.08, 0.35), (0, 0.4), (0.4, 5))
 KINETICS = ((5, 15), (5, 15), (5, 15), (4.5, 8), (8, 14), (4.5, 6.5))
 COD_DOUBT = 1.25
-#: The hidden feeds that make the demand are between these shares of the limits.
-PLANNED_SHARES = (0.1, 0.57)
-#: Of methane, CO2, acids, nitrogen and pH.
-NOISE = (3e-4, 5e-3, 0.03, 0.03, 0.01)
-STRENGTH_WALK = 5e-4
-#: The meter's noise and the strengths' walk keep even a perfect controller above this.
+#: The demand's waves: the range of each one's period in days, and its amplitude.
+WAVES = ((0.8, 1.2, 0.015), (2, 3, 0.03), (4, 7, 0.05))
+#: The demand closes this share of its gap to the final level in each step.
+RISE = 0.07
+#: The sludge's methane in m³/d, and that of a kg of a substrate's COD in m³, in round figures.
+SLUDGE_METHANE, METHANE_YIELD = 850, 0.3
+LAB_NOISE, PH_NOISE = 0.03, 0.01
+STRENGTH_WALK = 2e-4
+#: The strengths' walk keeps even a perfect controller above this.
 LIMIT_PERCENT = 0.01
 #: Par leaves room for a model that was fitted to trials, where the witness has the true one.
 PAR_MARGIN = 1.4
@@ -44,21 +47,25 @@ class Difficulty:
     substrates: int
     open_daily: int
     surge: float  # a scenario's mean load, over the one that the digester is used to
-    strength_scatter: float  # of each substrate, from one scenario to the next
     activity_loss: float  # the most that the acetate degraders lose in a scenario
     lab_delay_steps: int
+    meter_noise: float  # of the methane that is read at once; the laboratory's figure is finer, but late
+    co2_noise: float
     trials: int
+    par_percent: float
 
 
 def difficulty(level: int) -> Difficulty:
     return Difficulty(
         substrates=level + 1,
-        open_daily=2 if level < 4 else 3,
-        surge=round(1.2 + 0.05 * level, 2),
-        strength_scatter=round(0.001 * level, 3),
+        open_daily=2 + (level - 1) // 3,
+        surge=round(1.15 + 0.09 * level, 2),
         activity_loss=round(0.015 * (level - 1), 3),
         lab_delay_steps=6 + level,
+        meter_noise=round(0.0003 * level**2, 4),
+        co2_noise=round(max(0.0003 * level**2, 0.005), 4),
         trials=6 - level // 2,
+        par_percent=round(0.02 + 0.03 * level, 2),
     )
 
 
@@ -90,27 +97,35 @@ def ranges_of(stated_cod: int) -> tuple[tuple[float, float], ...]:
     return ((stated_cod / COD_DOUBT, stated_cod * COD_DOUBT), *MAKE_UP)
 
 
+def demand_levels(case: Case, sizes: Difficulty) -> tuple[int, int]:
+    """Where the demand starts and where it settles. The data sheet alone decides, so they tell nothing of the plant."""
+    load = math.fsum(feed * cod for feed, cod in zip(case.plant.usual_feeds, case.stated_cod_kg_per_m3, strict=True))
+    return round(SLUDGE_METHANE + METHANE_YIELD * load), round(SLUDGE_METHANE + METHANE_YIELD * load * sizes.surge)
+
+
+def draw_demand(rng: Draws, first: int, final: int) -> list[float]:
+    waves = [(rng.decimal(low, high, 6), rng.decimal(0, 1, 6), amplitude) for low, high, amplitude in WAVES]
+    demand = []
+    for step in range(STEPS + PREVIEW_STEPS):
+        day = step / STEPS_PER_DAY
+        swing = sum(amplitude * math.sin(math.tau * (day / period + phase)) for period, phase, amplitude in waves)
+        demand.append(round((final + (first - final) * (1 - RISE) ** step) * (1 + swing), 1))
+    return demand
+
+
 def draw_scenario(case: Case, sizes: Difficulty, name: str, number: int) -> Scenario:
     rng, count = Draws(case.key, name, number), sizes.substrates
     limits = []
     for _ in range(DAYS + 1):
         opened = rng.sample(range(count), sizes.open_daily)
         limits.append([pump if place in opened else 0.0 for place, pump in enumerate(case.pumps_m3_per_day)])
-    # A demand that the plant itself has produced can be met, so no unavoidable transient enters the measure.
-    state, demand, share = simulator.start(case.plant), [], USUAL_SHARE
-    for step in range(STEPS + PREVIEW_STEPS):
-        if rng.chance(0.5):
-            share = rng.decimal(*PLANNED_SHARES)
-        feeds = [share * limit for limit in limits[step // STEPS_PER_DAY]]
-        state = simulator.advance(case.plant, state, feeds, [1.0] * count)
-        demand.append(round(state.methane, 1))
-    walk = STRENGTH_WALK * rng.bell_array(STEPS * count).reshape(STEPS, count).cumsum(axis=0)
+    noise = (sizes.meter_noise, sizes.co2_noise, LAB_NOISE, LAB_NOISE, LAB_METHANE_NOISE, PH_NOISE)
     return Scenario(
-        demand=demand,
+        demand=draw_demand(rng, *demand_levels(case, sizes)),
         limits=limits,
-        strengths=1 + sizes.strength_scatter * (2 * rng.uniform_array(count) - 1) + walk,
-        activity=1 - sizes.activity_loss * rng.decimal(0, 1) * np.arange(STEPS) / STEPS,
-        noise=rng.bell_array(STEPS * len(NOISE)).reshape(STEPS, -1) * NOISE,
+        strengths=1 + STRENGTH_WALK * rng.bell_array(STEPS * count).reshape(STEPS, count).cumsum(axis=0),
+        activity=1 - sizes.activity_loss * rng.decimal(0, 1, 6) * np.arange(STEPS) / STEPS,
+        noise=rng.bell_array(STEPS * len(noise)).reshape(STEPS, -1) * noise,
         lab_delay_steps=sizes.lab_delay_steps,
     )
 
@@ -126,7 +141,8 @@ def data_sheet(case: Case, sizes: Difficulty) -> dict[str, Any]:
         "kinetics": KINETICS,
         "usual_feeds": case.plant.usual_feeds,
         "pumps": case.pumps_m3_per_day,
-        "strength_scatter": sizes.strength_scatter,
+        "meter_noise": sizes.meter_noise,
+        "co2_noise": sizes.co2_noise,
         "activity_loss": sizes.activity_loss,
         "lab_delay_steps": sizes.lab_delay_steps,
     }
@@ -149,17 +165,18 @@ def loop_of(case: Case, sizes: Difficulty) -> Loop:
     )
 
 
-def true_model(plant: Plant) -> dict[str, Any]:
+def model_of(plant: Plant, case: Case, sizes: Difficulty) -> dict[str, Any]:
+    """The data sheet, with a plant's figures in place of their ranges."""
     substrates = [tuple(substrate) for substrate in plant.substrates]
-    return {"substrates": substrates, "kinetics": tuple(plant.kinetics), "usual_feeds": plant.usual_feeds}
+    return data_sheet(case, sizes) | {"substrates": substrates, "kinetics": tuple(plant.kinetics)}
 
 
-def cheap_controllers(case: Case) -> dict[str, tuple[str, str]]:
+def cheap_controllers(case: Case, sizes: Difficulty) -> dict[str, tuple[str, str]]:
     def middles(ranges: Any) -> list[float]:
         return [round(math.sqrt(low * high) if low else high / 2, 3) for low, high in ranges]
 
     substrates = [Substrate(*middles(ranges_of(cod))) for cod in case.stated_cod_kg_per_m3]
-    guess = true_model(Plant(substrates, Kinetics(*middles(KINETICS)), case.plant.usual_feeds))
+    guess = model_of(Plant(substrates, Kinetics(*middles(KINETICS)), case.plant.usual_feeds), case, sizes)
     return {
         "steady-feed": (
             "It feeds a third of every limit, whatever the demand is.",
@@ -178,17 +195,17 @@ def cheap_controllers(case: Case) -> dict[str, tuple[str, str]]:
 
 def build(case: Case, level: int) -> Task:
     sizes = difficulty(level)
-    loop, shortcuts = loop_of(case, sizes), cheap_controllers(case)
-    witness = program(Controller, true_model(case.plant), FIRM)
+    loop, shortcuts = loop_of(case, sizes), cheap_controllers(case, sizes)
+    witness = program(Controller, model_of(case.plant, case, sizes), FIRM)
     runs = [loop.play_ours(witness, scenario) for scenario in loop.judged]
     require(max(run.trace[:, 2].max() for run in runs) < 0.9 * simulator.SOUR_KG_PER_M3, "the demand sours the plant")
-    par = rounded_up(PAR_MARGIN * measure_of(runs))
+    require(PAR_MARGIN * measure_of(runs) < sizes.par_percent, "the plant cannot follow the demand closely")
     # The steady feed is never the best of the shortcuts, so it is not run.
     baseline = rounded_down(min(loop.measure_ours(shortcuts[name][1]) for name in ("plain-pi", "data-sheet")))
-    require(baseline > 3.001 * par, "the witness gains too little over a cheap controller")
-    marks = Marks(baseline, par, LIMIT_PERCENT)
+    require(baseline > 3.001 * sizes.par_percent, "the witness gains too little over a cheap controller")
+    marks = Marks(baseline, sizes.par_percent, LIMIT_PERCENT)
     return control_task(
-        problem(sizes),
+        problem(case, sizes),
         error="the error",
         loop=loop,
         trials=sizes.trials,
@@ -200,7 +217,9 @@ def build(case: Case, level: int) -> Task:
     )
 
 
-def problem(sizes: Difficulty) -> str:
+def problem(case: Case, sizes: Difficulty) -> str:
+    first, final = demand_levels(case, sizes)
+    waves = "; ".join(f"{amplitude:g} and {low:g} to {high:g} days" for low, high, amplitude in WAVES)
     supply = (
         "Both are on hand every day"
         if sizes.open_daily == sizes.substrates
@@ -217,13 +236,17 @@ Feed a biogas plant so that its methane follows a demand, without souring it. Th
 {sizes.substrates} substrates. {supply}. A scenario lasts {DAYS} days, in {STEPS} steps of {24 // STEPS_PER_DAY} hours.
 
 A reading holds `step`, from 0; `methane` and `co2`, the mean flows of the step before in normal m³/d, with noise of \
-{NOISE[0]:.2%} and {NOISE[1]:.1%} RMS; `ph`, with noise of {NOISE[4]:g}; `lab_acids` and `lab_nitrogen`; `demand`, \
-the mean methane flow wanted in this step and in each of the next {PREVIEW_STEPS - 1}; and `limit_today` and \
-`limit_tomorrow`, the most of each substrate that can be fed, in m³/d. The laboratory takes a sample as each day \
-begins, at steps 0, {STEPS_PER_DAY} and so on, and reports it {sizes.lab_delay_steps} steps later: the volatile fatty \
-acids in kg COD/m³ and the inorganic nitrogen in kmol/m³, each with noise of {NOISE[2]:.0%}. At other steps both are \
-None, which a log shows as nan. Return each substrate's feed in m³/d. It is clipped between 0 and today's limit, and \
-acts at once and for the whole step. A log holds it unclipped.
+{sizes.meter_noise:.2%} and {sizes.co2_noise:.2%} RMS; `ph`, with noise of {PH_NOISE:g}; `lab_acids`, `lab_nitrogen` \
+and `lab_methane`; `demand`, the mean methane flow wanted in this step and in each of the next {PREVIEW_STEPS - 1}; \
+and `limit_today` and `limit_tomorrow`, the most of each substrate that can be fed, in m³/d. Return each substrate's \
+feed in m³/d. It is clipped between 0 and today's limit, and acts at once and for the whole step. A log holds it \
+unclipped.
+
+The laboratory reports {sizes.lab_delay_steps} steps late. `lab_methane` is a second measurement, with its own noise \
+of {LAB_METHANE_NOISE:.2%}, of the flow that `methane` showed {sizes.lab_delay_steps} steps before. It comes at every \
+step from step {sizes.lab_delay_steps} on. The liquid is sampled only as each day begins, at steps 0, {STEPS_PER_DAY} \
+and so on, for the volatile fatty acids in kg COD/m³ and the inorganic nitrogen in kmol/m³, each with noise of \
+{LAB_NOISE:.0%}. A value that is not reported at a step is None, which a log shows as nan.
 
 A scenario's error, in per cent, is the RMS of 100 (methane / demand - 1) over all steps after the first day, with \
 the true mean flow of each step. To that is added {simulator.SOURING_PERCENT:g} for each kg COD/m³ by which the \
@@ -237,18 +260,18 @@ the shares `protein` and `lipid`, and carbohydrate for the remainder.
 
 Those six figures of each substrate are unknown, and so are six of ADM1's constants: {", ".join(Kinetics._fields)}. \
 data_sheet.json gives their ranges, in the orders named here, as `substrates` and `kinetics`. Each was drawn on its \
-own: uniformly if its range starts at 0, and otherwise uniformly in its logarithm. The sheet also has the exact \
-`pumps`, which are the limits of the substrates that are on hand, and the `usual_feeds`.
+own: uniformly, to three decimals, if its range starts at 0, and otherwise uniformly in its logarithm, to three \
+figures. A plant was drawn again if a controller that knew it could not stay well below par and the acids' limit, or \
+if the baseline was under three times par. The sheet also has the exact `pumps`, which are the limits of the \
+substrates that are on hand, and the `usual_feeds`.
 
-That plant is the same in every scenario, and always starts from `simulator.start`, nearly steady on the usual feeds. \
-The demand calls for about {sizes.surge:g} times as much.
+That plant is the same in every scenario, and always starts from `simulator.start`, nearly steady on the usual feeds.
 
-The rest is drawn anew each time, uniformly unless it is noise. \
-From step 0, the COD of each substrate that you feed \
-is multiplied by a strength, which is off 1 by up to {sizes.strength_scatter:.1%} either way, and also takes a random \
-walk of {STRENGTH_WALK:.2%} RMS a step.{loss} The demand is the methane that this plant would give without those \
-disturbances if every feed were one hidden share of its limit. That share starts at a third, and at each step, with \
-probability 0.5, is drawn anew between {PLANNED_SHARES[0]:g} and {PLANNED_SHARES[1]:g}."""
+The rest is drawn anew each time, uniformly unless it is noise. The COD of each substrate that you feed is multiplied \
+by a strength, which starts from 1 and takes a random walk of {STRENGTH_WALK:.2%} RMS a step, from step 0 on.{loss} \
+The demand at step k is ({final} - {final - first} * {1 - RISE:g}^k) m³/d, times 1 plus the sum of three sine waves of \
+any phase. Their amplitudes and the ranges of their periods are: {waves}. The demand does not depend on the plant's \
+unknown figures."""
 
 
 FAMILY = control_family(draw, build, expert)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...programs import assemble
 from .adm1 import Kinetics
-from .simulator import PREVIEW_STEPS, STEPS, STEPS_PER_DAY, Array, Plant, Substrate, advance, start
+from .simulator import PREVIEW_STEPS, STEPS, STEPS_PER_DAY, Array, Plant, State, Substrate, advance, start
 
 #: What is known of the plant, and how far to trust it. Each program has its own.
 MODEL: Any = None
@@ -15,9 +15,11 @@ TUNING: Any = None
 
 #: `doubt` is that of each substrate's strength, and `wander` that of the model's error in a step, in m³/d. A miss of
 #: `tolerance` m³/d costs as much as moving one feed by its whole limit.
-FIRM = {"doubt": 0.01, "wander": 1.0, "tolerance": 5.0}
-WARY = {"doubt": 0.15, "wander": 10.0, "tolerance": 40.0}
+FIRM = {"doubt": 0.002, "wander": 0.5, "tolerance": 3.0}
+FITTED = {"doubt": 0.005, "wander": 1.0, "tolerance": 5.0}
+WARY = {"doubt": 0.15, "wander": 50.0, "tolerance": 40.0}
 USUAL_SHARE = 1 / 3
+LAB_METHANE_NOISE = 3e-4
 SIMULATED_STEPS = 2
 
 
@@ -51,53 +53,61 @@ def bounded_shares(gains: Array, wanted: Array) -> Array:
 
 
 class Controller:
-    """Predictive control. ADM1 runs beside the plant, and a Kalman filter explains the gap between the two.
+    """Predictive control. ADM1 runs beside the plant, and a regression explains the gap between the two.
 
-    The filter's states are the error in each substrate's strength, an offset, and the offset's trend.
+    It puts the gap down to an error in each substrate's strength and to an offset that takes a random walk.
     """
 
     def __init__(self) -> None:
         substrates = [Substrate(*row) for row in MODEL["substrates"]]
         self.plant = Plant(substrates, Kinetics(*MODEL["kinetics"]), MODEL["usual_feeds"])
-        self.state, self.pulses, count = start(self.plant), pulse_responses(self.plant), len(substrates)
-        self.ones = [1.0] * count
+        self.state, self.pulses = start(self.plant), pulse_responses(self.plant)
+        self.ones, self.errors, self.offset = [1.0] * len(substrates), np.zeros(len(substrates)), 0.0
         self.feeds = np.tile(self.plant.usual_feeds, (STEPS + PREVIEW_STEPS, 1))  # those given, then those planned
-        self.errors = np.zeros(count + 2)
-        self.covariance = np.diag([TUNING["doubt"]] * count + [20 * TUNING["wander"], 0]) ** 2
-        self.drift = np.diag([0.001] * count + [TUNING["wander"], TUNING["wander"] / 2]) ** 2
-        self.transition = np.eye(count + 2)
-        self.transition[-2:, -1] = 1, 0.6
+        # By the step of the reading: the model's methane, the best measurement of it, and that one's relative noise.
+        self.modelled, self.measured, self.noise = np.zeros((3, STEPS))
+        self.sources = np.zeros((STEPS, len(substrates)))  # the methane that came from each substrate
+        self.walk = TUNING["wander"] ** 2 * (10 + np.minimum.outer(np.arange(STEPS), np.arange(STEPS)))
         lags = np.subtract.outer(np.arange(STEPS + PREVIEW_STEPS), np.arange(STEPS + PREVIEW_STEPS))
         self.effects = self.pulses[lags.clip(0)] * (lags >= 0)[..., None]  # by step, step of feeding and substrate
 
-    def correct(self, now: int, methane: float) -> None:
-        row = np.append((self.effects[now - 1] * self.feeds).sum(axis=0), [1, 0])
-        gain = self.covariance @ row / (row @ self.covariance @ row + 1)
-        self.errors = self.transition @ (self.errors + gain * (methane - self.state.methane - row @ self.errors))
-        covariance = self.covariance - np.outer(gain, row @ self.covariance)
-        self.covariance = self.transition @ covariance @ self.transition.T + self.drift
+    def correct(self, reading: Mapping[str, Any]) -> None:
+        now, seen = reading["step"], slice(reading["step"] + 1)
+        self.modelled[now] = self.state.methane
+        self.measured[now], self.noise[now] = reading["methane"], MODEL["meter_noise"]
+        if reading["lab_methane"] is not None:
+            then = now - MODEL["lab_delay_steps"]
+            self.measured[then], self.noise[then] = reading["lab_methane"], LAB_METHANE_NOISE
+        if now:
+            self.sources[now] = (self.effects[now - 1] * self.feeds).sum(axis=0)
+        doubts, noise = TUNING["doubt"] * self.sources[seen], (self.noise * self.modelled)[seen]
+        covariance = doubts @ doubts.T + self.walk[seen, seen] + np.diag(noise**2)
+        weights = np.linalg.solve(covariance, (self.measured - self.modelled)[seen])
+        self.errors, self.offset = TUNING["doubt"] * weights @ doubts, self.walk[now, seen] @ weights
+
+    def after(self, state: State, step: int) -> State:
+        activity = 1 - MODEL["activity_loss"] / 2 * step / STEPS
+        return advance(self.plant, state, self.feeds[step].tolist(), self.ones, activity)
 
     def forecast(self, now: int) -> Array:
         """The methane under the present plan: from ADM1 for the first steps, and from the pulse responses after."""
         effects = self.effects[now : now + PREVIEW_STEPS]
         flows, state = np.einsum("kjs,js->k", effects, self.feeds - self.plant.usual_feeds), self.state
         for ahead in range(SIMULATED_STEPS):
-            state = advance(self.plant, state, self.feeds[now + ahead].tolist(), self.ones)
+            state = self.after(state, now + ahead)
             flows[ahead:] += state.methane - flows[ahead]
-        offset = self.errors[-2] + self.errors[-1] * (1 - 0.6 ** np.arange(PREVIEW_STEPS)) / 0.4
-        return flows + np.einsum("kjs,js->k", effects, self.feeds * self.errors[:-2]) + offset
+        return flows + np.einsum("kjs,js->k", effects, self.feeds * self.errors) + self.offset
 
     def step(self, reading: Mapping[str, Any]) -> Array:
         now = reading["step"]
-        if now:
-            self.correct(now, reading["methane"])
+        self.correct(reading)
         ahead = slice(now, now + PREVIEW_STEPS)
         is_today = np.arange(PREVIEW_STEPS)[:, None] + now % STEPS_PER_DAY < STEPS_PER_DAY
         limits = np.where(is_today, reading["limit_today"], reading["limit_tomorrow"])
-        gains = (self.effects[ahead, ahead] * (1 + self.errors[:-2]).clip(0.5, 2)).reshape(PREVIEW_STEPS, -1)
+        gains = (self.effects[ahead, ahead] * (1 + self.errors).clip(0.5, 2)).reshape(PREVIEW_STEPS, -1)
         wanted = reading["demand"] - self.forecast(now) + gains @ self.feeds[ahead].ravel()
         self.feeds[ahead] = limits * bounded_shares(gains * limits.ravel(), wanted).reshape(limits.shape)
-        self.state = advance(self.plant, self.state, self.feeds[now].tolist(), self.ones)
+        self.state = self.after(self.state, now)
         return self.feeds[now]
 
 

@@ -15,7 +15,7 @@ from ...programs import assemble
 from .._family import trial
 from . import adm1, simulator
 from .adm1 import Kinetics
-from .controllers import FIRM, Controller, program
+from .controllers import FITTED, Controller, program
 from .simulator import STEPS, Array, Plant, Substrate, advance, measurable, start
 
 SEED = 0
@@ -35,32 +35,33 @@ class RandomFeeder:
         return limits * self.rng.random(len(limits)) ** 2 * (reading["ph"] > 6.9)
 
 
-def unknowns(sheet: Mapping[str, Any], scores: Array) -> tuple[Any, Any, Any, Any]:
-    """Substrates, kinetics, and each trial's strengths and loss of activity. A score of 1 is the top of a range."""
+def unknowns(sheet: Mapping[str, Any], scores: Array) -> tuple[Any, Any, Any]:
+    """Substrates, kinetics, and each trial's loss of activity. A score of 1 is the top of a range."""
     count = len(sheet["usual_feeds"])
     low, high = np.array([row for ranges in sheet["substrates"] for row in ranges] + sheet["kinetics"]).T[..., None]
     share = (scores[: len(low)] + 1) / 2
     values = np.where(low > 0, low * (high / np.maximum(low, 1e-9)) ** share, high * share)
-    trials = scores[len(low) :].reshape(TRIALS, count + 1, -1).swapaxes(0, 1)
-    strengths, loss = 1 + sheet["strength_scatter"] * trials[:-1], sheet["activity_loss"] * (trials[-1] + 1) / 2
-    return values[:-6].reshape(count, 6, -1), values[-6:], strengths, loss
+    return values[:-6].reshape(count, 6, -1), values[-6:], sheet["activity_loss"] * (scores[len(low) :] + 1) / 2
 
 
 def residuals(sheet: Mapping[str, Any], logs: Array, scores: Array) -> Array:
     """The misfits in units of their noise, and then the prior's, for each column of scores."""
-    substrates, kinetics, strengths, loss = unknowns(sheet, scores)
+    substrates, kinetics, loss = unknowns(sheet, scores)
     plant = Plant([Substrate(*rows) for rows in substrates], Kinetics(*kinetics), sheet["usual_feeds"])
     state, rows = start(plant), []
     for step in range(STEPS):
         rows.append([np.broadcast_to(value, loss.shape) for value in measurable(state)])
         feeds = logs[step, -len(substrates) :, :, None]
-        state = advance(plant, state, list(feeds), strengths, 1 - loss * step / STEPS)
+        state = advance(plant, state, list(feeds), [1.0] * len(feeds), 1 - loss * step / STEPS)
     model, seen, delay = np.array(rows), logs[..., None], sheet["lab_delay_steps"]
-    gas = model[:, :2] / seen[:, 1:3] - 1
-    lab = (model[:-delay, 2:4] / seen[delay:, 4:6] - 1)[~np.isnan(logs[delay:, 4, 0])]
-    # The strengths wander, so most of a step's misfit in methane is that of the step before.
-    methane = (gas[1:, 0] - 0.85 * gas[:-1, 0]) / 6e-4
-    misfits = [methane, gas[:, 1] / 0.007, (model[:, 4] - seen[:, 3]) / 0.01, lab / 0.03, scores * 3**0.5]
+    meters = (model[:, :2] / seen[:, 1:3] - 1) / np.reshape(
+        [sheet["meter_noise"] + 2e-3, sheet["co2_noise"]], (2, 1, 1)
+    )
+    liquid = (model[:-delay, 2:4] / seen[delay:, 4:6] - 1)[~np.isnan(logs[delay:, 4, 0])]
+    methane = model[:-delay, 0] / seen[delay:, 6] - 1
+    # The strengths wander, so much of a step's misfit in methane is that of the step before.
+    fresh = methane[1:] - 0.7 * methane[:-1]
+    misfits = [fresh / 4e-4, meters, (model[:, 4] - seen[:, 3]) / 0.01, liquid / 0.03, scores * 3**0.5]
     return np.vstack([misfit.reshape(-1, scores.shape[1]) for misfit in misfits])
 
 
@@ -68,15 +69,15 @@ def identify() -> None:
     sheet = json.loads(Path("data_sheet.json").read_text())
     logs = np.stack([np.genfromtxt(f"trial_{n + 1}.csv", delimiter=",")[1:] for n in range(TRIALS)], axis=-1)
     count = len(sheet["usual_feeds"])
-    scores = np.zeros((6 * count + 6 + TRIALS * (count + 1), 1))
+    scores = np.zeros((6 * count + 6 + TRIALS, 1))
     for number in range(FIT_STEPS):
         table = residuals(sheet, logs, scores + 1e-4 * np.eye(len(scores), len(scores) + 1, 1))
         jacobian = (table[:, 1:] - table[:, :1]) / 1e-4
         damping = 3e3 * 0.1**number * np.eye(len(scores))
         scores = (scores - np.linalg.solve(jacobian.T @ jacobian + damping, jacobian.T @ table[:, :1])).clip(-1.1, 1.1)
-    substrates, kinetics, _, _ = unknowns(sheet, scores)
+    substrates, kinetics, _ = unknowns(sheet, scores)
     fit = {"substrates": substrates[..., 0].clip(0).round(4).tolist(), "kinetics": kinetics[:, 0].round(3).tolist()}
-    print(json.dumps(fit | {"usual_feeds": sheet["usual_feeds"]}))
+    print(json.dumps(sheet | fit))
 
 
 def importing(source: str) -> str:
@@ -105,7 +106,7 @@ def expert(prompt: str) -> Script:
         importing(assemble(identify, constants={"TRIALS": trials}, last_line="identify()")),
     )
     yield submit_program(
-        "I run the fitted model beside the plant, track each substrate's strength with a Kalman filter, and plan the "
-        "feeds a day ahead within their limits.",
-        importing(program(Controller, json.loads(last_object(observation) or "{}"), FIRM)),
+        "I run the fitted model beside the plant, correct it with the meter and the late laboratory values, and plan "
+        "the feeds a day ahead within their limits.",
+        importing(program(Controller, json.loads(last_object(observation) or "{}"), FITTED)),
     )

@@ -66,7 +66,7 @@ class Scenario(NamedTuple):
     limits: Sequence[Sequence[float]]  # by day and substrate, for a day more too
     strengths: Array  # by step and substrate, a factor on its COD
     activity: Array  # by step, a factor on k_m_ac
-    noise: Array  # by step: relative for methane, CO2, acids and nitrogen, then absolute for pH
+    noise: Array  # by step: relative for methane, CO2, acids, nitrogen and the lab's methane, then absolute for pH
     lab_delay_steps: int
 
 
@@ -124,19 +124,22 @@ def operate(plant: Plant, scenario: Scenario, step: Callable[[dict[str, Any]], A
     """
     state, rows = start(plant), []
     samples: dict[int, tuple[float, float]] = {}
+    flows: dict[int, float] = {}
     for count, noise in enumerate(scenario.noise.tolist()):
         day, true = count // STEPS_PER_DAY, measurable(state)
         methane, co2, acids, nitrogen = (value * (1 + error) for value, error in zip(true[:4], noise, strict=False))
         if count % STEPS_PER_DAY == 0:
             samples[count + scenario.lab_delay_steps] = round(acids, 3), round(nitrogen, 4)
+        flows[count + scenario.lab_delay_steps] = round(true[0] * (1 + noise[4]), 1)
         lab_acids, lab_nitrogen = samples.get(count, (None, None))
         reading = {
             "step": count,
             "methane": round(methane, 1),
             "co2": round(co2, 1),
-            "ph": round(float(true[4]) + noise[4], 3),
+            "ph": round(float(true[4]) + noise[5], 3),
             "lab_acids": lab_acids,
             "lab_nitrogen": lab_nitrogen,
+            "lab_methane": flows.get(count),
             "demand": list(scenario.demand[count : count + PREVIEW_STEPS]),
             "limit_today": list(scenario.limits[day]),
             "limit_tomorrow": list(scenario.limits[day + 1]),

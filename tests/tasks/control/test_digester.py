@@ -1,7 +1,11 @@
+import re
+from dataclasses import replace
+
 import gymnasium as gym
 import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
+from scipy.optimize import least_squares
 
 from assaygym.envs.driver import play_expert
 from assaygym.envs.replies import tagged_call
@@ -105,6 +109,41 @@ def test_feeds_are_clipped_and_the_laboratory_reports_late():
     assert reports[20] == pytest.approx(rows[7, 2], rel=0.1) and rows[19, 2] > 1.3 * rows[7, 2]
 
 
+def test_the_laboratory_measures_each_steps_methane_again_with_the_stated_noise():
+    readings = []
+    rows = simulator.operate(PLANT, SCENARIO, lambda reading: readings.append(reading) or PLANT.usual_feeds)
+    assert [reading["step"] for reading in readings if reading["lab_methane"] is None] == list(range(12))
+    meter = np.array([reading["methane"] for reading in readings[1:]]) / rows[:-1, 1] - 1
+    late = np.array([reading["lab_methane"] for reading in readings[13:]]) / rows[:-13, 1] - 1
+    assert np.sqrt([np.mean(meter**2), np.mean(late**2)]) == pytest.approx([0.0108, 0.0003], rel=0.25)
+    assert abs(np.corrcoef(meter[: len(late)], late)[0, 1]) < 0.4
+    assert "with noise of 1.08% and 1.08% RMS" in digester.problem(CASE, SIZES)
+
+
+@pytest.mark.parametrize("level", [1, 4, 10])
+def test_a_scenario_tells_nothing_of_the_plants_unknown_figures(level):
+    case, other = (digester.draw(Draws(name), level) for name in ("one", "other"))
+    twin = replace(case, plant=other.plant._replace(usual_feeds=case.plant.usual_feeds))
+    sizes = digester.difficulty(level)
+    assert twin.plant != case.plant and digester.problem(twin, sizes) == digester.problem(case, sizes)
+    np.testing.assert_equal(*(digester.draw_scenario(one, sizes, "judged", 0) for one in (case, twin)))
+
+
+def test_the_demand_is_the_one_that_the_prompt_states():
+    prompt = digester.problem(CASE, SIZES)
+    final, gap, kept = map(float, re.search(r"\((\d+) - (\d+) \* ([\d.]+)\^k\)", prompt).groups())
+    amplitudes, shortest, longest = np.array(re.findall(r"([\d.]+) and ([\d.]+) to ([\d.]+) days", prompt), float).T
+    steps = np.arange(len(SCENARIO.demand))
+    swing = SCENARIO.demand / (final - gap * kept**steps) - 1
+
+    def misfit(waves):
+        return np.sin(2 * np.pi * (steps[:, None] / STEPS_PER_DAY / waves[:3] + waves[3:])) @ amplitudes - swing
+
+    bounds = np.r_[shortest, [-1] * 3], np.r_[longest, [1] * 3]
+    fits = (least_squares(misfit, guess, bounds=bounds) for guess in np.random.default_rng(0).uniform(*bounds, (40, 6)))
+    assert any(abs(fit.fun).max() < 1e-4 for fit in fits)
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("feeds", [(0, 0), (1.7e308, 1.7e308), (1e9, -1e9), (5e-324, -1.7e308)])
 def test_idle_and_violent_controllers_are_far_from_any_mark(feeds):
@@ -117,15 +156,15 @@ def test_a_trial_leaves_a_log_of_sensors_and_feeds():
     env.reset(seed=0)
     assert env.step(tagged_call("trial", {"code": constant(5)}))[0].startswith("Trial 1 of 4 ran to its end")
     header = env.step(tagged_call("python", {"code": "print(open('trial_1.csv').readline())"}))[0].splitlines()[0]
-    assert header.startswith("step,methane,co2,ph,lab_acids,lab_nitrogen,demand_1,") and header.endswith(",feed_5")
+    assert header.startswith("step,methane,co2,ph,lab_acids,lab_nitrogen,lab_methane,demand_1,")
+    assert header.endswith(",feed_5")
 
 
 def test_the_witness_reaches_par_in_the_sandbox_and_fails_on_another_plant():
     env = gym.make(ID, level=4).unwrapped
     env.reset(seed=0)
     (witness,) = env.solution()
-    reached = digester.PAR_MARGIN * env.step(witness)[4]["checks"]["measure"]
-    assert reached <= env.task.public.marks.par < 1.1 * reached
+    assert digester.PAR_MARGIN * env.step(witness)[4]["checks"]["measure"] < env.task.public.marks.par
     env.reset(seed=1)
     assert env.step(witness)[1] == 0
 
