@@ -73,7 +73,7 @@ The views are in third-angle projection, on a pale {GRID_MM} mm grid with number
 hole's axis lies on the grid, and every hole's radius is a multiple of {GRID_MM} mm."""
 _DIMENSIONS = """\
 Each view has its own sheet, all at one scale. Dimensions are blue and exact. An extension line starts at an end of \
-the block, or else at a dot on the corner or centre that it locates. {} A feature's sizes may be spread over the views: \
+the block, or else at a dot on the corner or centre that it locates. {} A feature's sizes may be in several views: \
 the floor of a recess is located in a view that shows it edge on.
 
 A callout's red leader ends in an arrow on its feature. "Ød THRU" is a hole right through, and "Ød DEEP h" a blind \
