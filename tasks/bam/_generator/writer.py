@@ -57,7 +57,13 @@ def draw_storage(kind: Kind, rng: Draws) -> Storage:
 
 
 def write_recording(
-    recording: Recording, unused: Mapping[str, Floats], start: datetime, storage: Storage, *, compress: bool
+    recording: Recording,
+    unused: Mapping[str, Floats],
+    start: datetime,
+    storage: Storage,
+    *,
+    compress: bool,
+    units_by_prefix: Mapping[str, str] = _UNITS,
 ) -> bytes:
     """The `unused` variables are always compressed, since they shrink to nothing at little cost."""
     buffer = io.BytesIO()
@@ -70,7 +76,7 @@ def write_recording(
             scales.append(file.create_dataset("c", data=list("xyz"), dtype=h5py.string_dtype(), track_times=False))
             scales[1].make_scale("c")
         for name, values in {**recording.channels, **unused}.items():
-            unit = next((unit for prefix, unit in _UNITS.items() if name.startswith(prefix)), "")
+            unit = next((unit for prefix, unit in units_by_prefix.items() if name.startswith(prefix)), "")
             stored, attributes = (values, {}) if name in unused else _encode(values, unit, storage)
             if unit:
                 attributes["units"] = _text(unit, storage)
