@@ -15,7 +15,7 @@ from ..draws import Draws, require
 from ..hashing import digest_of
 from ..task import Task
 from ._attitude import simulator
-from ._attitude.controllers import FIRM, GENTLE, Controller, ProportionalDerivative, program
+from ._attitude.controllers import FIRM, GENTLE, LEARNING, Adaptive, ProportionalDerivative, Regulator, program
 from ._attitude.expert import expert
 from ._attitude.plot import plot
 from ._attitude.simulator import HOLD_STEPS, STEP_S, Mode, Scenario, Spacecraft, Vector, Wheel
@@ -30,6 +30,8 @@ START_NMS, KICK_NMS = 0.6, 0.3
 LIMIT_URAD = 0.3
 #: Par leaves room for a model that was fitted to trials, where the witness has the true one.
 PAR_MARGIN = 1.4
+#: Above this level the modes crowd together, and their frequencies have to be learnt in flight.
+LAST_SPARSE_LEVEL = 4
 
 
 @dataclass(frozen=True)
@@ -44,11 +46,12 @@ class Difficulty:
 
 
 def difficulty(level: int) -> Difficulty:
+    crowding = max(level - LAST_SPARSE_LEVEL, 0)
     return Difficulty(
-        modes=level + level**2 // 16,
+        modes=level + level**2 // 16 + crowding**2 // 3,
         highest_hz=round(0.42 + 0.08 * level, 2),
         skew=min(level - 1, 4) / 4,
-        scatter=round(0.006 * (level - 1), 3),
+        scatter=round(0.006 * (level - 1) + 0.002 * crowding, 3),
         failure_chance=min(level - 1, 5) / 10,
         effort=round(0.2 + 0.01 * level, 2),
         trials=6 - level // 2,
@@ -194,7 +197,7 @@ def cheap_controllers(case: Case, sizes: Difficulty) -> dict[str, tuple[str, str
         ),
         "rigid-body": (
             "It has the inertia and the wheels' axes right, but treats the modes as noise and never damps them.",
-            program(Controller, {**true_model(case, sizes), "modes": []}, GENTLE),
+            program(Regulator, {**true_model(case, sizes), "modes": []}, GENTLE),
         ),
     }
 
@@ -202,7 +205,8 @@ def cheap_controllers(case: Case, sizes: Difficulty) -> dict[str, tuple[str, str
 def build(case: Case, level: int) -> Task:
     sizes = difficulty(level)
     loop, shortcuts = loop_of(case, sizes), cheap_controllers(case, sizes)
-    witness = program(Controller, true_model(case, sizes), FIRM)
+    controller, tuning = (Adaptive, LEARNING) if level > LAST_SPARSE_LEVEL else (Regulator, FIRM)
+    witness = program(controller, true_model(case, sizes), tuning)
     par = rounded_up(PAR_MARGIN * loop.measure_ours(witness))
     baseline = rounded_down(min(loop.measure_ours(code) for _, code in shortcuts.values()))
     require(baseline > 4.001 * par, "the witness gains too little over a cheap controller")

@@ -13,7 +13,7 @@ from ....graders.json_objects import last_object
 from ...expert import Script, run, submit_program
 from ...programs import assemble
 from .._family import trial
-from .controllers import FIRM, Controller, program
+from .controllers import FIRM, Regulator, program
 from .simulator import HOLD_STEPS, STEP_S, Array, compose
 
 if TYPE_CHECKING:
@@ -164,5 +164,5 @@ def expert(prompt: str) -> Script:
     yield submit_program(
         "I design for the fitted model: a Kalman filter that allows for the kicks and for drifting frequencies, LQR "
         "gains that tighten towards each hold, and an allocation that drops a wheel once it stops responding.",
-        program(Controller, json.loads(last_object(observation) or "{}"), FIRM),
+        program(Regulator, json.loads(last_object(observation) or "{}"), FIRM),
     )

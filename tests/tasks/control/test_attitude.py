@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import gymnasium as gym
 import numpy as np
@@ -9,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from assaygym.envs.driver import play_expert
 from assaygym.envs.replies import fenced, tagged_call
 from assaygym.tasks.control import attitude
-from assaygym.tasks.control._attitude import simulator
+from assaygym.tasks.control._attitude import controllers, simulator
 from assaygym.tasks.control._attitude.simulator import STEP_S, Mode, Motion, Spacecraft, Wheel
 from assaygym.tasks.draws import Draws
 
@@ -148,8 +149,28 @@ def test_a_trial_leaves_a_log_of_sensors_and_commands_and_a_bad_call_is_free():
     assert {name.partition("_")[0] for name in header} == {"time", "attitude", "target", "momentum", "torque"}
 
 
-def test_the_witness_earns_in_the_sandbox_what_set_par_and_fails_on_another_spacecraft():
-    env = gym.make(ID, level=4).unwrapped
+def test_the_adaptive_controller_learns_a_scenarios_frequencies_and_points_better_for_it():
+    sizes = replace(SIZES, scatter=attitude.difficulty(10).scatter)
+    scenario, model = attitude.draw_scenario(CASE, sizes, "trial", 1), attitude.true_model(CASE, sizes)
+
+    def flown(kind):
+        namespace = {}
+        exec(controllers.program(kind, model, controllers.LEARNING), namespace)
+        controller = namespace["Controller"]()
+        run = attitude.fly(
+            CRAFT, scenario, lambda reading: controller.step({k: np.array(v)[()] for k, v in reading.items()})
+        )
+        return run.error, controller.estimator
+
+    error, estimator = flown(controllers.Adaptive)
+    assert abs(scenario.frequency_factors - 1).max() > 0.02
+    assert 1 + estimator.state[estimator.shifts] == pytest.approx(scenario.frequency_factors, abs=0.004)
+    assert error < 0.7 * flown(controllers.Regulator)[0]
+
+
+@pytest.mark.parametrize("level", [4, 5])
+def test_the_witness_earns_in_the_sandbox_what_set_par_and_fails_on_another_spacecraft(level):
+    env = gym.make(ID, level=level).unwrapped
     env.reset(seed=0)
     (witness,) = env.solution()
     reached = attitude.PAR_MARGIN * env.step(witness)[4]["checks"]["measure"]
