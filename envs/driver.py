@@ -10,9 +10,10 @@ from typing_extensions import TypedDict
 from ..graders import Outcome, Verdict
 from ..sandbox import SandboxError
 from ..tasks import catalogue
+from ..tasks.task import Demonstration
 from .env import AssayEnv, StepResult
 from .replies import as_action, content_text, reasoning_of
-from .worked import expert_action
+from .worked import can_demonstrate, demonstrated, expert_action
 
 #: The reasons for a reply's end, in the words of OpenAI, vLLM, SGLang and Inspect, that end the episode with it unread.
 _ENDINGS: Mapping[str, Outcome] = {
@@ -83,11 +84,36 @@ def take_turn(wrapped: gym.Env[str, Any], reply: Any) -> StepResult:
         return env.last_result()
 
 
-def play_expert(env: AssayEnv) -> Verdict:
-    """Plays the family's expert from the start of an episode to its end. It is given the observations alone."""
+def demonstration_in(env: AssayEnv) -> Demonstration | None:
+    """The current task's demonstration, if it has one that the episode's rules allow, and no scripted expert."""
+    is_scripted = catalogue.family(env.episode.built.id.family).expert is not None
+    return env.task.demonstration() if can_demonstrate(env.episode.rules) and not is_scripted else None
+
+
+def why_no_expert(env: AssayEnv) -> str | None:
+    """None if the current task has an expert."""
     family = env.episode.built.id.family
-    if (expert := catalogue.family(family).expert) is None:
-        raise ValueError(f"{family} has no expert; the reference policy plays its solution")
+    if catalogue.family(family).expert or demonstration_in(env):
+        return None
+    if env.task.demonstration():
+        return f"{family} has no expert without tools, since its expert runs a program; leave tools on"
+    return f"{family} has no expert; the reference policy plays its solution"
+
+
+def play_expert(env: AssayEnv) -> Verdict:
+    """Plays an episode from its start to its end, by the family's scripted expert or the task's demonstration.
+
+    A scripted expert is given the observations alone.
+    """
+    if shown := demonstration_in(env):
+        for action in demonstrated(shown.solution(), shown.method, env.episode.rules, env.tier):
+            take_turn(env, action)
+        if env.episode.verdict is None:
+            env.cut_short()
+        assert env.episode.verdict
+        return env.episode.verdict
+    if (expert := catalogue.family(env.episode.built.id.family).expert) is None:
+        raise ValueError(why_no_expert(env))
     script = expert(env.episode.prompt)
     turn = next(script)
     while env.episode.verdict is None:

@@ -9,6 +9,7 @@ from ..graders.runner import Runner
 from ..sandbox import Tier
 from ..tasks.expert import Turn
 from ..tasks.hashing import digest_of
+from ..tasks.layout import as_comment
 from ..tasks.task import Attempt
 from ..tasks.tools import ToolSpec
 from .episode import program_call
@@ -33,13 +34,36 @@ def actions(attempt: Attempt, rules: Rules, tier: Tier) -> list[str]:
     return [(rules.open_reasoning or "") + reply for reply in replies]
 
 
+def can_demonstrate(rules: Rules) -> bool:
+    """A program cannot work an answer out where no code is run."""
+    return rules.code_tools or rules.public.program is not None
+
+
+def demonstrated(attempt: Attempt, method: str, rules: Rules, tier: Tier) -> list[Action]:
+    """The actions of an attempt whose `method` comes just before its program. What is submitted is what that prints."""
+    program = attempt.program
+    assert program
+    if rules.one_step and not rules.public.program:
+        # `submit` takes only the answer here, so the program is a fenced block under either protocol.
+        reply = fenced(as_comment(method) + program) if rules.public.bare_answer else f"{method}\n\n{fenced(program)}"
+        return [(rules.open_reasoning or "") + reply]
+    calls = [_call(name, argument, rules) for name, argument in attempt.calls if name in rules.tools]
+    submission: Mapping[str, Any] = {"code": program}
+    if not rules.public.program:
+        calls.append(("python", submission))
+        submission = {"answer": json.loads(_printed(program, rules, tier))}
+    turns = [*_turns(calls, rules), [("submit", submission)]]
+    first = next(turn for turn in turns if any(program in arguments.values() for _, arguments in turn))
+    return [expert_action(Turn(method if turn is first else "", tuple(turn)), rules) for turn in turns]
+
+
 def expert_action(turn: Turn, rules: Rules) -> Action:
     """With one reply only, the program that would have printed the answer is submitted."""
     calls = [("submit" if rules.one_step else name, arguments) for name, arguments in turn.calls]
     remark = (rules.open_reasoning or "") + turn.remark
     if rules.protocol == "text":
         bare = rules.public.bare_answer and "answer" in calls[0][1]
-        return ((rules.open_reasoning or "") if bare else f"{remark}\n\n") + _written(calls, rules)
+        return ((rules.open_reasoning or "") if bare or not turn.remark else f"{remark}\n\n") + _written(calls, rules)
     functions = [{"name": name, "arguments": json.dumps(arguments, ensure_ascii=False)} for name, arguments in calls]
     native = [
         {"id": f"call_{digest_of(number, function)[:9]}", "type": "function", "function": function}

@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from ..envs.driver import Reply, play_expert, request_of, take_turn
+from ..envs.driver import Reply, demonstration_in, play_expert, request_of, take_turn, why_no_expert
 from ..envs.env import AssayEnv
 from ..envs.registration import make
+from ..envs.replies import Action
+from ..envs.worked import demonstrated
 from ..graders.verdict import UNSCORED
 from ..trajectories.format import Message, Trajectory
 from ..trajectories.record import trajectory_of
@@ -34,7 +36,7 @@ class Progress:
 
 
 #: A worked episode's actions, and its provenance.
-WorkedEpisode = tuple[list[str], dict[str, Any]]
+WorkedEpisode = tuple[Sequence[Action], dict[str, Any]]
 
 
 class Backend(Protocol):
@@ -46,8 +48,8 @@ class Backend(Protocol):
     def scripts(self, job: Job, policy: str) -> list[WorkedEpisode]:
         """Returns the task's solution for the policy "reference", and each of its mistakes for "mistakes"."""
 
-    def play_expert(self, job: Job) -> Trajectory:
-        """Plays a whole episode with the family's expert."""
+    def play_expert(self, job: Job) -> Trajectory | None:
+        """Plays a whole episode with the expert, or None if this task has none."""
 
 
 class LocalBackend:
@@ -67,8 +69,10 @@ class LocalBackend:
         self._open[job] = env
         return Progress(*request_of(env))
 
-    def play_expert(self, job: Job) -> Trajectory:
+    def play_expert(self, job: Job) -> Trajectory | None:
         env = self._started(job)
+        if why_no_expert(env):
+            return None
         play_expert(env)
         return _finished(env)
 
@@ -77,6 +81,14 @@ class LocalBackend:
         if policy == "reference":
             return [(env.solution(), {})]
         attempts = env.task.private.mistakes()
+        if shown := demonstration_in(env):
+            return [
+                (
+                    demonstrated(shown.mistake(name), shown.method, env.episode.rules, env.tier),
+                    {"mistake": name, "explanation": attempt.explanation, "worked": True},
+                )
+                for name, attempt in attempts.items()
+            ]
         return [
             (actions, {"mistake": name, "explanation": attempts[name].explanation})
             for name, actions in env.mistakes().items()

@@ -44,8 +44,8 @@ class RayBackend:
         self._forget(job)
         return scripts
 
-    def play_expert(self, job: Job) -> Trajectory:
-        episode: Trajectory = self._call("play_expert", job)
+    def play_expert(self, job: Job) -> Trajectory | None:
+        episode: Trajectory | None = self._call("play_expert", job)
         self._forget(job)
         return episode
 

@@ -1,5 +1,6 @@
 """What plays an episode: any callable on its messages, or the task's own solution and mistakes."""
 
+import warnings
 from collections import Counter
 from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass
@@ -50,7 +51,10 @@ class ExpertPlayer:
         return {"policy": "expert", "authored": True}
 
     def play(self, backend: Backend, job: Job, done: Container[str]) -> Iterator[Trajectory]:
-        yield _with(backend.play_expert(job), {**self.settings, "sample": job.sample})
+        if episode := backend.play_expert(job):
+            yield _with(episode, {**self.settings, "sample": job.sample})
+        else:
+            warnings.warn(f"some tasks of {job.env_id} have no expert and are left out", stacklevel=1)
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,14 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from .. import sandbox
+from ..envs.driver import why_no_expert
 from ..envs.env import AssayEnv
 from ..envs.selection import schedule_length, scheduled, select
 from ..tasks import catalogue
@@ -27,6 +29,8 @@ from .policies import ExpertPlayer, Player, Policy, PolicyPlayer, WorkedPlayer
 
 #: How many episodes an async policy plays at once, unless `workers` says otherwise.
 ASYNC_WORKERS = 64
+#: How many tasks of a mix are tried before it is held to have no expert.
+PROBED_TASKS = 20
 
 
 def run(
@@ -62,7 +66,7 @@ def run(
     if options.get("tasks") is not None:
         options["tasks"] = read_task_list(options["tasks"])
     player, envs = _player(policy, name, system_prompt, max_cost), select(env, **options)
-    envs = _with_experts(envs) if policy == "expert" else envs
+    envs = _with_experts(envs, episodes, seed) if policy == "expert" else envs
     total = samples * sum(schedule_length(made, episodes) for made in envs)
     schedules = [(made.env_id, scheduled(made, episodes, seed)) for made in envs]
     jobs = (Job(env_id, task_id, n) for env_id, task_ids in schedules for task_id in task_ids for n in range(samples))
@@ -113,14 +117,27 @@ async def run_async(
             await asyncio.gather(running, return_exceptions=True)
 
 
-def _with_experts(envs: list[AssayEnv]) -> list[AssayEnv]:
-    """Leaves out, with a warning, the envs that have a family without an expert. That may not be all of them."""
-    lacking = [env for env in envs if not all(catalogue.family(member).expert for member in env.stream.families)]
-    if len(lacking) == len(envs):
-        raise ValueError(f"{lacking[0].env_id} has no expert; the reference policy plays its solution")
-    if lacking:
-        warnings.warn(f"{len(lacking)} envs have no expert and are left out, such as {lacking[0].env_id}", stacklevel=1)
-    return [env for env in envs if env not in lacking]
+def _with_experts(envs: list[AssayEnv], episodes: int | None, seed: int) -> list[AssayEnv]:
+    """Leaves out, with a warning, the envs whose first tasks have no expert. That may not be all of them."""
+    reasons = {env: reason for env in envs if (reason := _why_no_expert(env, scheduled(env, episodes, seed)))}
+    if reasons:
+        reason = next(iter(reasons.values()))
+        if len(reasons) == len(envs):
+            raise ValueError(reason)
+        warnings.warn(f"{len(reasons)} envs have no expert and are left out: {reason}", stacklevel=1)
+    return [env for env in envs if env not in reasons]
+
+
+def _why_no_expert(env: AssayEnv, task_ids: Iterator[str]) -> str | None:
+    if any(catalogue.family(member).expert for member in env.stream.families):
+        return None
+    reason = None
+    with closing(env.sibling()) as probe:
+        for task_id in islice(task_ids, PROBED_TASKS if len(env.stream.families) > 1 else 1):
+            probe.reset(options={"task": task_id})
+            if (reason := why_no_expert(probe)) is None:
+                break
+    return reason
 
 
 def _player(policy: str | Policy, name: str | None, system_prompt: str | None, max_cost: float | None) -> Player:

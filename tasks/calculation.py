@@ -13,7 +13,7 @@ from .draws import Redraw, require
 from .mistakes import Mistake as Mistake
 from .mistakes import at_level as at_level
 from .mistakes import mistake as mistake
-from .task import Attempt, Private, Public, Task
+from .task import Attempt, Demonstration, Private, Public, Task
 
 T = TypeVar("T")
 _SPARE = "not needed"
@@ -53,6 +53,7 @@ def calculation_task(
     bare: bool,
     files: Files = NO_FILES,
     later: Mapping[str, Callable[[], Attempt]] | None = None,
+    demonstration: Callable[[], Demonstration] | None = None,
 ) -> Task:
     """The task, from attempts whose answers are solvers' results. It draws again if one in `wrong` would come close.
 
@@ -96,6 +97,7 @@ def calculation_task(
         solution=lambda: written(right),
         mistakes=mistakes,
         reference=reference,
+        demonstration=demonstration,
     )
     return Task(public, private)
 

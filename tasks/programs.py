@@ -10,7 +10,7 @@ import inspect
 import re
 import symtable
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.util import resolve_name
@@ -34,16 +34,20 @@ def assemble(
     *,
     constants: Mapping[str, object] | None = None,
     swap: Mapping[Function, Function] | None = None,
+    also: Sequence[Function] = (),
     last_line: str = "",
 ) -> str:
     """The source of `entry`, with the imports, constants, functions and classes that it uses, and then `last_line`.
 
     `constants` gives module-level constants other values, by their `repr`. `swap` maps a function to its replacement.
+    `also` holds functions and classes to bring along although `entry` does not use them.
+
     Relative imports of names are followed, and annotations are dropped. The program is one namespace, so a ValueError
     refuses two different things of one name, and whatever else cannot be carried over as it is.
     """
     program = _Program(constants or {}, swap or {})
-    program.add(entry.__module__, entry.__qualname__)
+    for root in (*also, entry):
+        program.add(root.__module__, root.__qualname__)
     if unused := [name for module, name in program.variants if (module, name) not in program.visited]:
         raise ValueError(f"{entry.__name__} never uses {', '.join(unused)}")
     modules = {module for module, _ in program.visited}
@@ -51,6 +55,11 @@ def assemble(
         raise ValueError(f"the modules of {entry.__name__} define no constant {', '.join(unknown)}")
     head = "\n\n".join(filter(None, ["\n".join(sorted(program.imports)), "\n".join(program.values)]))
     return "\n\n\n".join(filter(None, [head, *program.code, last_line])) + "\n"
+
+
+def method_of(solver: Function) -> str:
+    """The first paragraph of a solver's docstring, which says how the problem is solved."""
+    return " ".join((inspect.getdoc(solver) or "").partition("\n\n")[0].split())
 
 
 class _Program:

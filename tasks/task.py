@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from ..graders import Marks, Shape, Verdict
@@ -61,7 +62,20 @@ class Attempt:
     answer: Any = None
     program: str | None = None
     calls: tuple[tuple[str, Any], ...] = ()
-    explanation: str = ""  # what a mistake gets wrong, in a sentence
+    explanation: str = ""  # the solution's method, or what a mistake gets wrong, in a sentence or two
+
+
+@dataclass(frozen=True)
+class Demonstration:
+    """A task worked for a learner: the `method`, then a program that uses only what the episode shows.
+
+    `mistake` gives the program for one of the task's mistakes, by name. It follows the same method, so that the work
+    alone tells it from the solution.
+    """
+
+    method: str
+    solution: Callable[[], Attempt]
+    mistake: Callable[[str], Attempt]
 
 
 def _missing(*arguments: object) -> NoReturn:
@@ -78,6 +92,8 @@ class Private:
 
     `solution` and `mistakes` are called on demand. `render` gets the episode's verdict, if it has one, and returns RGB
     bytes.
+
+    A solution that is a program with an explanation is its own demonstration. Any other task may give `demonstration`.
     """
 
     grade: Callable[[str, Runner], Verdict] = _missing
@@ -90,6 +106,7 @@ class Private:
     held_bytes: int = 0  # the bulk that these functions keep alive, for the cache's account
     start: Callable[[Runner], Referee] | None = None
     abstains: bool = False  # the right answer is that there is none, so the audit expects it to repeat between tasks
+    demonstration: Callable[[], Demonstration] | None = None
 
     def __post_init__(self) -> None:
         if self.solution is _missing or (self.grade is _missing) == (self.start is None):
@@ -107,6 +124,17 @@ class Task:
     private: Private
     unit: str = ""
     tags: Mapping[str, str] = field(default_factory=dict)
+
+    def demonstration(self) -> Demonstration | None:
+        """None if no method is given, or if the task has marks, where the solution rests on private knowledge."""
+        if self.private.demonstration:
+            found = self.private.demonstration()
+            return found if found.method else None
+        if self.public.marks or not (solution := self.private.solution()).program:
+            return None
+        mistakes = cache(self.private.mistakes)
+        method = solution.explanation
+        return Demonstration(method, lambda: solution, lambda name: mistakes()[name]) if method else None
 
     def start(self, runner: Runner) -> Referee:
         """The referee of a new episode."""

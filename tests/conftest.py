@@ -38,6 +38,7 @@ def pytest_collection_modifyitems(items):
         if of_a_suite or (item.path.parent == tasks and env_id and env_id not in SAMPLE):
             item.add_marker("families")
 
+
 # Tests, and the processes that they start, do all their own work and leave the user's disk cache alone.
 os.environ["ASSAY_CACHE"] = "off"
 

@@ -19,7 +19,7 @@ from .columns import Shapes
 from .conversation import Conversation, conversation_of
 from .format import Message, Trajectory, has_attachments, is_scored
 from .output import refuse_to_overwrite, replacing, require_json_lines
-from .pairs import Pair, pairs_of
+from .pairs import Pair, pairs_of, played_rightly
 from .picture_folder import PictureFolder
 from .rebuild import Rebuilder
 from .spool import spool
@@ -85,6 +85,7 @@ def export(
         elif format == "atif":
             rows = (_atif_row(episode, key, rebuilder, folder) for episode in episodes)
         else:
+            episodes = _preferring_experts(database, episodes, rebuilder, result)
             rows = (_episode_row(episode, format, key, picture_folder) for episode in episodes)
         shapes = Shapes()
         for identity, row in rows:
@@ -127,6 +128,36 @@ def _eligible(
             result.left_out["failed"] += 1
         else:
             yield episode
+
+
+def _preferring_experts(
+    database: sqlite3.Connection, episodes: Iterable[Trajectory], rebuilder: Rebuilder, result: Exported
+) -> Iterator[Trajectory]:
+    """A reference episode gives way to its task's expert. References wait until the other episodes have been read.
+
+    Beside a worked mistake, the bare answer would be known by its form, so the expert is played if the files lack it.
+    """
+    with_expert, with_worked_mistake = set(), set()
+    for episode in episodes:
+        provenance = episode["provenance"]
+        task = digest_of(episode["task_id"], episode["digest"], episode["prompt"])
+        if provenance.get("authored") and provenance.get("policy") == "reference":
+            database.execute("INSERT INTO episodes VALUES (?, NULL, ?)", (task, json.dumps(episode)))
+            continue
+        if provenance.get("authored") and provenance.get("policy") == "expert":
+            with_expert.add(task)
+        elif provenance.get("worked"):
+            with_worked_mistake.add(task)
+        yield episode
+    for task, line in database.execute("SELECT task, line FROM episodes ORDER BY rowid"):
+        reference = json.loads(line)
+        if task in with_expert:
+            result.left_out["a reference whose task has an expert's episode"] += 1
+        elif task in with_worked_mistake:
+            with_expert.add(task)
+            yield played_rightly(reference, rebuilder, by_expert=True) or reference
+        else:
+            yield reference
 
 
 def _by_task(

@@ -56,6 +56,7 @@ class Provenance(TypedDict, total=False):
     authored: bool  # a solution or a named mistake, not a model's work
     privileged: bool  # it submits a witness, which was built with private knowledge
     mistake: str
+    worked: bool  # a named mistake in the form of the expert's episode: the method, then a program
     explanation: str
     sample: int
     sampling: dict[str, Any]

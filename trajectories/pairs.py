@@ -7,9 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, cycle, islice, zip_longest
 
-from ..envs.driver import play_expert
+from ..envs.driver import play_expert, why_no_expert
 from ..envs.replies import fenced
-from ..tasks import catalogue
 from .conversation import Conversation, conversation_of
 from .format import Trajectory, merit
 from .proposals import first_proposal, graded_in_full, submitted_program
@@ -61,25 +60,37 @@ def _samples(played: _Played) -> Iterator[Pair | None]:
 
 
 def _mistakes(played: _Played, rebuilder: Rebuilder) -> Iterator[Pair | None]:
-    """The chosen side is the solution or, where that is privileged, the expert. It is played if the files lack it."""
-    wrong, right = [], []
+    """The chosen side has the form of the rejected one, and is played if the files lack it.
+
+    It is the expert against a worked mistake, and where the solution is privileged. Otherwise it is the solution.
+    """
+    wrong, right = [], dict[bool, Conversation | None]()
     for episode, conversation in played:
-        if conversation.verdict["success"] or episode["provenance"].get("policy") == "expert":
-            right.append(conversation)
-        else:
+        is_expert = episode["provenance"].get("policy") == "expert"
+        if not (conversation.verdict["success"] or is_expert):
             wrong.append((episode, conversation))
-    if wrong and not right:
-        env = rebuilder.reset_to(wrong[0][0])
-        if not env.task.public.marks:
-            for action in env.solution():
-                env.step(action)
-        elif catalogue.family(env.episode.built.id.family).expert:
-            play_expert(env)
-        if env.episode.verdict:
-            right.append(conversation_of(trajectory_of(env, wrong[0][0]["provenance"]), None))
-    for episode, rejected in wrong if right else []:
-        if merit(episode, right[0].verdict) - merit(episode, rejected.verdict) >= LEAST_GAP:
-            yield _split("mistake", episode, right[0], rejected)
+        elif "mistake" not in episode["provenance"]:
+            right.setdefault(is_expert, conversation)
+    for episode, rejected in wrong:
+        by_expert = episode["provenance"].get("worked", False) or "marks" in episode
+        if by_expert not in right:
+            found = played_rightly(episode, rebuilder, by_expert)
+            right[by_expert] = conversation_of(found, None) if found else None
+        chosen = right[by_expert]
+        if chosen and merit(episode, chosen.verdict) - merit(episode, rejected.verdict) >= LEAST_GAP:
+            yield _split("mistake", episode, chosen, rejected)
+
+
+def played_rightly(episode: Trajectory, rebuilder: Rebuilder, by_expert: bool) -> Trajectory | None:
+    """The episode's task, played anew by its expert, if it has one, or by its solution."""
+    env = rebuilder.reset_to(episode)
+    if not by_expert:
+        for action in env.solution():
+            env.step(action)
+    elif not why_no_expert(env):
+        play_expert(env)
+    provenance = {"policy": "expert" if by_expert else "reference", "authored": True}
+    return trajectory_of(env, provenance) if env.episode.verdict else None
 
 
 def _repairs(played: _Played, rebuilder: Rebuilder) -> Iterator[Pair]:

@@ -8,7 +8,7 @@ from typing import Any
 from ...graders import Record, grade_answer
 from ...sandbox import Files
 from ..mistakes import Mistake
-from ..programs import Function, assemble
+from ..programs import Function, assemble, method_of
 from ..task import Attempt, Private, Public, Task
 from ._ledger import Ledger
 from ._plots import plot_files
@@ -22,7 +22,7 @@ Answer = dict[str, Any]
 
 @dataclass(frozen=True)
 class Question:
-    """`calculate` gives the reference; `program` is the solution, written apart from it.
+    """`calculate` gives the reference; `program` is the solution, written apart from it; its docstring is the method.
 
     A mistake's `when` is one of the generator's faults, one of the `traits`, or whether evidence is withheld.
     """
@@ -79,7 +79,7 @@ def pose(question: Question, evidence: Evidence) -> Task:
         Private(
             grade=lambda reply, runner: grade_answer(reply, shape, reference),
             # It submits what its program prints, as a mistake does: the reference differs in its last digits.
-            solution=lambda: Attempt(program=program({})),
+            solution=lambda: Attempt(program=program({}), explanation=method_of(question.program)),
             mistakes=mistakes,
             reference=reference,
             abstains=reference["status"] != "ok",

@@ -20,6 +20,10 @@ from ._solving.mistakes import COMMON_MISTAKES, guesses_defaults
 from ._solving.programs import program_for
 
 _PROGRAM = ProgramSpec("a program that builds the plant with `BiogasPlant(...)`", r"\bBiogasPlant(?: ?\(| as )")
+_METHOD = (
+    "Add each tank and unit with its values in the builder's units; a tank's liquid volume is its floor area times its "
+    "filled height. Then connect the digestate, gas and heat lines."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +52,7 @@ def task_for(point: DataPoint, own_mistakes: Callable[[], Iterable[tuple[Mistake
     )
     private = Private(
         grade=partial(grade_program, point),
-        solution=lambda: Attempt(program=program_for(point.reference.plant()), calls=calls),
+        solution=lambda: Attempt(program=program_for(point.reference.plant()), calls=calls, explanation=_METHOD),
         mistakes=mistakes,
         start_tools=lambda runner: {"ask": Oracle(point)} if may_ask else {},
         reference=reference_as_json(point.reference),

@@ -9,7 +9,7 @@ from ...graders import Verdict
 from ...sandbox import Files
 from ..family import Options
 from ..mistakes import Mistake
-from ..programs import Function, assemble
+from ..programs import Function, assemble, method_of
 from ..task import Attachment, Attempt, Private, ProgramSpec, Public, Task, ToolSpec
 from ..tier import CHOSEN_TIER, on_tier
 from . import _edits
@@ -69,7 +69,7 @@ class ChangeOrder:
     solution: Program
     mistakes: tuple[Mistake, ...]
     must_find: bool = False
-    method: str = ""  # how the solution works, in a sentence or two
+    method: str = ""  # how the solution works, in a sentence or two; by default, the docstring of its `edit`
 
 
 def make_task(order: ChangeOrder, part: Part, options: Options, unit: str) -> Task:
@@ -99,7 +99,7 @@ def make_task(order: ChangeOrder, part: Part, options: Options, unit: str) -> Ta
 
     private = Private(
         grade=judge.grade,
-        solution=lambda: _attempt(order.solution.source(), order.method),
+        solution=lambda: _attempt(order.solution.source(), order.method or method_of(order.solution.edit)),
         mistakes=_mistakes(order),
         reference={"nominal": order.values[0], "hidden": list(order.values[1:])},
         reference_files=lambda: targets,

@@ -169,6 +169,9 @@ def old_holes_kept(shape: cq.Shape, old: list[Drilling], new: list[cq.Shape]) ->
 
 
 def edit(shape: cq.Solid, value: int) -> cq.Shape:
+    """Find the holes on the bolt circle from the part's cylindrical faces, and copy one as a cutting tool. Fill the old
+    pattern, and drill the new one around the flange's axis.
+    """
     cylinders = drillings(shape)
     rim = max(cylinders, key=lambda each: each[2])
     old = [each for each in cylinders if same(2 * offset(each[0], rim), CIRCLE_DIAMETER)]

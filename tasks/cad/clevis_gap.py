@@ -149,6 +149,9 @@ def one_sided(inner_faces: list[cq.Face], narrowing: float) -> list[cq.Solid]:
 
 
 def edit(shape: cq.Solid, value: float) -> cq.Shape:
+    """Find the clevis's two inner faces among those that the pin hole opens into. Add a slab to them to narrow the gap,
+    or cut one to widen it.
+    """
     if same(value, GAP):
         return shape
     faces = faces_around(shape, PIN_DIAMETER)

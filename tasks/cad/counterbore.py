@@ -144,6 +144,9 @@ def chamfer_left_behind(floor: cq.Vector, lip: cq.Vector, chamfer: float, diamet
 
 
 def edit(shape: cq.Solid, value: float) -> cq.Shape:
+    """Find the counterbore by its diameter and its coaxial hole, and measure its floor, lip and chamfer. Then recut the
+    recess at the new diameter.
+    """
     cylinders = drillings(shape)
     hole = next(each for each in cylinders if same(each[2], HOLE_DIAMETER))
     wall = next(each for each in cylinders if same(each[2], COUNTERBORE_DIAMETER) and coaxial(each, hole))

@@ -156,6 +156,9 @@ def straight_gallery(face: cq.Face, near: cq.Vector) -> cq.Solid:
 
 
 def edit(shape: cq.Solid, value: float) -> cq.Shape:
+    """Find the port by its diameter and the passage that meets it, and measure the ring gallery. Then recut the port on
+    the same axis at the new diameter.
+    """
     port, passage = find_bore(shape, PORT_DIAMETER, PASSAGE_DIAMETER)
     ring = gallery(next(face for face in shape.Faces() if face.geomType() == "TORUS"), port[0])
     return finished(recut(shape, rod(*port), rod(port[0], port[1], value), [ring, rod(*passage)]))

@@ -153,6 +153,9 @@ def channel_blocked(shape: cq.Shape, floor: cq.Face, rise: float) -> cq.Shape:
 
 
 def edit(shape: cq.Solid, value: float) -> cq.Shape:
+    """Find the pocket's floor from the drain hole that opens into it. Add a layer to make the pocket shallower, or cut
+    one to deepen it.
+    """
     if same(value, DEPTH):
         return shape
     floor = min(faces_around(shape, DRAIN_DIAMETER), key=lambda face: face.Area())

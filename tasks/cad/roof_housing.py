@@ -151,6 +151,9 @@ def drill(port: Drilling, diameter: float) -> cq.Solid:
 
 
 def edit(shape: cq.Solid, value: float) -> cq.Shape:
+    """Find the port by its diameter and the channel that meets it. Then recut it through the roof, on the same axis, at
+    the new diameter.
+    """
     port, channel = find_bore(shape, PORT_DIAMETER, CHANNEL_DIAMETER)
     return finished(recut(shape, plug(shape, drill(port, PORT_DIAMETER)), drill(port, value), [rod(*channel)]))
 

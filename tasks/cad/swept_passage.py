@@ -142,6 +142,9 @@ def bends_skipped(route: cq.Wire, diameter: float) -> cq.Shape:
 
 
 def edit(shape: cq.Solid, value: float) -> cq.Shape:
+    """Rebuild the passage's centre line from its bends and straight runs. Then recut it by sweeping a circle of the new
+    diameter along that line.
+    """
     arcs, cylinders = bends(shape), drillings(shape)
     joints = [point for arc in arcs for point in (arc.startPoint(), arc.endPoint())]
     runs = [run for run in cylinders if any(same((end - joint).Length, 0) for end in run[:2] for joint in joints)]

@@ -3,12 +3,15 @@
 import inspect
 import io
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, Literal
 
 from ...sandbox import Files
 from ..calculation import Answer, Fields, calculation_task, needed, topic_of
+from ..calculation_programs import demonstration_of, worked_case
 from ..draws import Draws
 from ..family import Family, Options, Setup
+from ..layout import laid_out
 from ..mistakes import Mistake
 from ..programs import assemble
 from ..screening import screened
@@ -33,14 +36,15 @@ def ground_family(
     fields: Fields,
     mistakes: Sequence[Mistake],
 ) -> Family:
-    """A family whose data are all in the prompt."""
+    """A family whose data are all in the prompt. The docstring of `solve` is the method that the expert states."""
 
     def build(case: Any, level: int, options: Options) -> Task:
         right = Attempt(solve(case))
         wrong, later = screened(
             draw.__module__, level, mistakes, lambda item: Attempt(item.work(case), explanation=item.explanation)
         )
-        return calculation_task(pose(case, level), fields, right, wrong, bare=is_strict(options), later=later)
+        text, shown = pose(case, level), partial(worked_case, solve, mistakes, case, fields)
+        return calculation_task(text, fields, right, wrong, bare=is_strict(options), later=later, demonstration=shown)
 
     return _family(collection, draw, build)
 
@@ -60,18 +64,21 @@ def data_family(
 
     `analyse(file, ...)` reads the open binary file and returns exactly the fields, as plain Python values. Its other
     parameters are the case's fields of the same names, which the prompt states. Each mistake replaces one of its steps.
+    Its docstring is the method that the expert states.
     """
     parameters = list(inspect.signature(analyse).parameters)[1:]
 
+    def program(case: Any, swap: Mapping[Any, Any]) -> str:
+        arguments = "".join(f", {name}={getattr(case, name)!r}" for name in parameters)
+        last_line = f"print(json.dumps({analyse.__name__}(open({file_name!r}, 'rb'){arguments})))"
+        return f"import json\n{assemble(analyse, swap=swap)}\n\n{last_line}\n"
+
     def attempt(case: Any, data: bytes, swap: Mapping[Any, Any], explanation: str = "") -> Attempt:
         given = {name: getattr(case, name) for name in parameters}
-        source = assemble(analyse, swap=swap)
         namespace: dict[str, Any] = {}
-        exec(source, namespace)  # our own steps, so that each program and its answer cannot drift apart
-        arguments = "".join(f", {name}={value!r}" for name, value in given.items())
-        last_line = f"print(json.dumps({analyse.__name__}(open({file_name!r}, 'rb'){arguments})))"
+        exec(assemble(analyse, swap=swap), namespace)  # our own steps, so a program and its answer cannot drift apart
         answer = namespace[analyse.__name__](io.BytesIO(data), **given)
-        return Attempt(answer, f"import json\n{source}\n\n{last_line}\n", explanation=explanation)
+        return Attempt(answer, program(case, swap), explanation=explanation)
 
     def build(case: Any, level: int, options: Options) -> Task:
         data = write(case)
@@ -80,7 +87,12 @@ def data_family(
             draw.__module__, level, mistakes, lambda item: attempt(case, data, item.swap, item.explanation)
         )
         text, files = pose(case, level), Files({file_name: data})
-        return calculation_task(text, fields, right, wrong, bare=is_strict(options), files=files, later=later)
+        shown = partial(
+            demonstration_of, analyse, lambda item: laid_out(program(case, item.swap if item else {})), mistakes
+        )
+        return calculation_task(
+            text, fields, right, wrong, bare=is_strict(options), files=files, later=later, demonstration=shown
+        )
 
     def unsolvable(setup: Setup) -> str | None:
         return None if setup.tools else "its data file can be read by a program only; leave tools on"

@@ -4,16 +4,18 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 from ...graders import Integer, Shape
 from ..calculation import Answer, Fields, asked, calculation_task, needed, tolerances_apart, topic_of
+from ..calculation_programs import Search, worked_case
 from ..draws import Draws, require
 from ..family import Family, Options
 from ..mistakes import Mistake
 from ..screening import screened
-from ..task import Attempt, Task
+from ..task import Attempt, Demonstration, Task
 
 Solver = Callable[[Any], Answer]
 
@@ -21,6 +23,19 @@ OBSERVED_FIGURES = 6
 #: The relative error of an observation that the answer must bear: twice its worst rounding.
 OBSERVED_ERROR = 10.0 ** (1 - OBSERVED_FIGURES)
 UNIQUENESS_POINTS = 9
+
+# The ends of a level-3 program. They minimise a misfit, which also gives an answer where a wrong model has no root.
+_FIT = """\
+from scipy.optimize import minimize_scalar
+def misfit(trial):
+    return ({trial} / {shown} - 1) ** 2
+{unknown} = minimize_scalar(misfit, bounds=({low}, {high}), options={{'xatol': 1e-9}}).x"""
+_SCAN = """\
+import math
+def misfit(trial):
+    predicted = {trial}
+    return math.inf if predicted is None else abs(predicted - {shown})
+{unknown} = min(range({low}, {stop}), key=misfit)"""
 
 
 @dataclass(frozen=True)
@@ -58,7 +73,26 @@ class _Problem:
         wrong, later = screened(
             self.module, level, self.mistakes, lambda item: Attempt(item.work(case), explanation=item.explanation)
         )
-        return calculation_task(self.pose(case, level), self.fields, Attempt(results), wrong, bare=False, later=later)
+        text, worked = self.pose(case, level), partial(worked_case, self.solve, self.mistakes, case, self.fields)
+        return calculation_task(
+            text, self.fields, Attempt(results), wrong, bare=False, later=later, demonstration=worked
+        )
+
+    def _inverse_demonstration(self, case: Any, fields: Fields, shown: str) -> Demonstration:
+        """The program gets the observation as the prompt prints it, and searches between the stated bounds."""
+        inverse = self.inverse
+        unknown, (low, high) = inverse.unknown, inverse.bounds
+        observe = inverse.observe if inverse.observe and inverse.observe.__name__ != "<lambda>" else None
+        trial = f"{observe.__name__}(Case(trial))" if observe else f"solve(Case(trial))[{inverse.observed!r}]"
+        if isinstance(inverse.shape, Integer):
+            how = f"try each `{unknown}` within its bounds for the one that gives the observed `{inverse.observed}`"
+            code = _SCAN.format(trial=trial, shown=shown, unknown=unknown, low=low, stop=high + 1)
+        else:
+            how = f"vary `{unknown}` between its bounds until `{inverse.observed}` matches the observation"
+            code = _FIT.format(trial=trial, shown=shown, unknown=unknown, low=low, high=high)
+        code += f"\nresults = solve(Case({unknown}))\ndel results[{inverse.observed!r}]"
+        forward = worked_case(self.solve, self.mistakes, case, fields, Search(unknown, inverse.observed, observe, code))
+        return replace(forward, method=f"{forward.method} With that as the forward model, {how}.")
 
     def _build_inverse(self, case: Any, results: Answer) -> Task:
         inverse = self.inverse
@@ -92,7 +126,8 @@ class _Problem:
         text = inverse.pose(replace(case, **{inverse.unknown: math.nan}), shown)
         if re.search(r"\bnan\b", text):
             raise ValueError(f"the level-3 problem gives {inverse.unknown} away")
-        return calculation_task(text, fields, Attempt(right), wrong, bare=False, later=later)
+        worked = partial(self._inverse_demonstration, case, fields, shown)
+        return calculation_task(text, fields, Attempt(right), wrong, bare=False, later=later, demonstration=worked)
 
     def _conditioned_slope(self, case: Any, fields: Fields, right: Answer, trend: float) -> float:
         """d(observation)/d(unknown), if rounding the observation moves no answer by a quarter of its tolerance."""
@@ -124,7 +159,11 @@ def stem_family(
     mistakes: Sequence[Mistake],
     inverse: Inverse,
 ) -> Family:
-    """`source_task` is the title's id in the source catalogue, such as ASTRO4. `pose(case, level)` covers 1 and 2."""
+    """`source_task` is the title's id in the source catalogue, such as ASTRO4. `pose(case, level)` covers 1 and 2.
+
+    The docstring of `solve` is the method that the expert states. A wrapper that only screens the draws is marked
+    `@wraps(solve)`, so that the expert shows the solver itself.
+    """
     return Family(
         draw=lambda rng, level: draw(rng),
         build=_Problem(draw.__module__, solve, pose, fields, mistakes, inverse).build,

@@ -22,7 +22,7 @@ from assaygym.tasks import catalogue
 
 GENERATED = [env_id for env_id in catalogue.family_ids() if catalogue.family(env_id).draw]
 CALCULATIONS = [*catalogue.members("stem/all-v0"), *catalogue.members("nasa/all-v0")]
-WITH_MARKS = [env_id for env_id in GENERATED if catalogue.family(env_id).expert]
+WITH_MARKS = [env_id for env_id in GENERATED if env_id.startswith(("lab/", "design/", "control/"))]
 PINNED = json.loads(Path(__file__).with_name("digests.json").read_text())
 CONTENTS = {row.pop("task_id"): row for row in map(json.loads, Path(__file__).with_name("contents.jsonl").open())}
 pins = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("pins.py"))))

@@ -55,6 +55,9 @@ def pass_audit(path: str) -> dict[str, Any]:
 
 
 def main() -> None:
+    """Take the differences of the log's timestamps, and summarise those intervals. If a file or a variable is missing,
+    report that in place of an answer.
+    """
     respond(lambda: pass_audit(FILES[0]))
 
 

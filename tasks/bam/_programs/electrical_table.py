@@ -23,6 +23,9 @@ def pass_row(layer: int, path: str) -> dict[str, Any]:
 
 
 def main() -> None:
+    """For each pass, average current times voltage for the leading and the trailing torch, and compare the two. Then
+    rank the passes. If a file or a variable is missing, report that in place of an answer.
+    """
     respond(lambda: ledger([pass_row(*each) for each in enumerate(FILES, 1)], "leading_minus_trailing_av"))
 
 

@@ -56,6 +56,9 @@ def pass_gas(path: str) -> dict[str, Any]:
 
 
 def main() -> None:
+    """Integrate the gas flow over the log's intervals, holding each reading, and convert the sum to litres. If a file
+    or a variable is missing, report that in place of an answer.
+    """
     respond(lambda: pass_gas(FILES[0]))
 
 

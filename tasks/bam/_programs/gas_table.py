@@ -13,4 +13,7 @@ def gas_ledger() -> dict[str, Any]:
 
 
 def main() -> None:
+    """Integrate each pass's gas flow over its intervals, and then total and rank the passes. If a file or a variable is
+    missing, report that in place of an answer.
+    """
     respond(gas_ledger)

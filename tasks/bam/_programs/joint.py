@@ -35,6 +35,9 @@ def pass_means() -> dict[str, Any]:
 
 
 def main() -> None:
+    """Select each torch's rows in the arc's window, and compute the statistics of its current and voltage over them. If
+    a file or a variable is missing, report that in place of an answer.
+    """
     respond(pass_means)
 
 

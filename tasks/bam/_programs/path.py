@@ -43,6 +43,9 @@ def pass_path(path: str) -> dict[str, Any]:
 
 
 def main() -> None:
+    """Select the rows that are the path's vertices, and measure the polyline through them. If a file or a variable is
+    missing, report that in place of an answer.
+    """
     respond(lambda: pass_path(FILES[0]))
 
 

@@ -43,6 +43,9 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case) -> Answer:
+    """The asteroid's rate across the sky limits one frame's length. The CCD equation gives that frame's signal-to-noise
+    ratio, which grows as the root of the number of frames.
+    """
     eastward_rate = case.ra_rate * math.cos(math.radians(case.declination_deg))
     frame_s = 60 * case.trail_arcsec / math.hypot(eastward_rate, case.dec_rate)
     signal_e = case.source_e_per_s * frame_s

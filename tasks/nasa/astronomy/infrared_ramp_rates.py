@@ -74,6 +74,9 @@ def linearised(raw: Array, bias: float, nonlinearity_ppm: float) -> Array:
 def analyse(
     file: BinaryIO, saturation_adu: int, nonlinearity_ppm: float, gain: float, read_interval_s: float
 ) -> Answer:
+    """Select the science pixels, and linearise each ramp's unsaturated reads. A pixel's rate is the mean of its
+    differences, once the jumps are left out.
+    """
     with h5py.File(file) as store:
         kept = science_pixels(store["quality"][:])
         ramps, biases = store["raw"][:][kept].astype(float), store["bias"][:][kept].astype(float)

@@ -65,6 +65,9 @@ def in_force(calibrations: Sequence[Calibration], observed: str, release: str) -
 
 
 def analyse(file: BinaryIO, calibrations: Sequence[Calibration], release: str, extinction: float) -> Answer:
+    """Choose a calibration for each frame by its dates, and turn the count rate into a flux above the atmosphere. Then
+    take the mean and the scatter.
+    """
     used, fluxes = [], []
     for row in csv.DictReader(io.TextIOWrapper(file)):
         calibration = in_force(calibrations, row["date"], release)

@@ -43,7 +43,11 @@ def eccentric_anomaly(mean: float, eccentricity: float) -> float:
 
 
 def solve(case: Case, anomaly_of: Callable[[float, float], float] = eccentric_anomaly, legs: int = 2) -> Answer:
-    """Positions (au) and velocities (au/day) in the orbital plane are complex numbers."""
+    """Get the asteroid's position and velocity from Kepler's equation, and subtract the Earth's. The range gives the
+    delay, and its rate gives the Doppler shift.
+
+    Positions (au) and velocities (au/day) in the orbital plane are complex numbers.
+    """
     earth_motion = 2 * math.pi / YEAR_D
     motion = earth_motion / case.axis_au**1.5
     anomaly = anomaly_of(motion * case.since_perihelion_d, case.eccentricity)

@@ -37,6 +37,9 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case, mjd_zero: float = MJD_ZERO) -> Answer:
+    """Count whole periods from the epoch to the first transit of the run. Propagate the errors of the epoch and the
+    period to that transit, and widen the window by them.
+    """
     orbits = (case.start_mjd + mjd_zero - case.epoch_jd) / case.period_d
     require(0.02 < orbits % 1 < 0.98, "a transit falls on the start of the run")
     number = math.ceil(orbits)

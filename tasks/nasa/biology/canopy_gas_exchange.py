@@ -67,6 +67,9 @@ def daily_mean(uptake: Array, lit: NDArray[np.bool_]) -> float:
 
 
 def analyse(file: BinaryIO, flow_mol_per_s: float, area_m2: float) -> Answer:
+    """Unpack the analyser's records, and turn the drop in CO₂ across the chamber into uptake per area. Average the
+    light and the dark records, and combine them into a day's carbon.
+    """
     with h5py.File(file, "r") as record:
         uptake = (unpack(record["co2_in"]) - unpack(record["co2_out"])) * flow_mol_per_s / area_m2
         lit = record["lamps_on"][:] == 1

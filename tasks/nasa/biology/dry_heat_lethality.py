@@ -41,6 +41,9 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case) -> Answer:
+    """Convert the bake into equivalent minutes at 125 °C with the z-value. The D-value turns those into decades of
+    kill, to compare with the reduction that is needed.
+    """
     hold_c = case.oven_c - case.shortfall_c
     hold_rate = 10 ** ((hold_c - 125) / case.z_value_c)
     ramp_decades = (hold_c - 25) / case.z_value_c

@@ -69,6 +69,9 @@ def steady_state(case: Case, *, oxygen_falls: bool = True) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """At steady state the net Monod growth rate equals the dilution rate. Solve that balance for the ammonium at the
+    given flow, and for the flow at the allowed ammonium.
+    """
     return steady_state(case)
 
 

@@ -63,6 +63,9 @@ def outcome(case: Case, *, repairs_between: bool = True) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """Apply the linear–quadratic model to each population, with the Lea–Catcheside factor on the quadratic term. Then
+    solve for the acute dose that leaves the same total.
+    """
     return outcome(case)
 
 

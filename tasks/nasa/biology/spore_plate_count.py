@@ -42,12 +42,12 @@ def draw(rng: Draws) -> Case:
     return case
 
 
-def burden(case: Case, *, fewest: float = 30, most: float = 300) -> Answer:
+def burden(case: Case, *, countable_only: bool = True) -> Answer:
     plates = [
         (count, case.plated_ml / dilution)
         for dilution, pair in zip(DILUTIONS, case.counts, strict=True)
         for count in pair
-        if fewest <= count <= most
+        if 30 <= count <= 300 or not countable_only
     ]
     colonies = sum(count for count, _ in plates)
     per_ml = colonies / sum(extract_ml for _, extract_ml in plates)
@@ -62,12 +62,15 @@ def burden(case: Case, *, fewest: float = 30, most: float = 300) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """Pool the plates' colonies over the volume of extract that they stand for, and scale up to the wiped area. The
+    count's error is Poisson.
+    """
     return burden(case)
 
 
 @mistake("Pools every plate, including the crowded ones that count low.")
 def pools_uncountable_plates(case: Case) -> Answer:
-    return burden(case, fewest=0, most=math.inf)
+    return burden(case, countable_only=False)
 
 
 @mistake("Reports the spores that the wipe recovered as those on the surface.")

@@ -52,6 +52,9 @@ def transmitted(ratio: float, damping: float) -> float:
 
 
 def solve(case: Case, gravity_acts: bool = True, damper_transmits: bool = True) -> Answer:
+    """The travel in the drop bounds the natural frequency from below, and the road's transmissibility bounds it from
+    above. Solve for both, and convert them to a stiffness per mount.
+    """
     damping = case.damping if damper_transmits else 0
     road_omega = 2 * math.pi * case.road_hz
     lowest = brentq(lambda omega: peak_deflection_m(case, omega, gravity_acts) - case.travel_mm / 1000, 1, 500)

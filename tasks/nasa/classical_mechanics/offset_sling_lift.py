@@ -38,6 +38,9 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case, swings: bool = True) -> Answer:
+    """The load tilts until its centre of gravity hangs under the hook. The balance of forces at the hook gives the
+    tension in each leg.
+    """
     half_angle = math.asin(case.span_m / 2 / case.leg_m)
     tilt = math.atan(case.offset_m / (case.leg_m * math.cos(half_angle) + case.depth_m))
     lean = tilt if swings else 0

@@ -60,6 +60,9 @@ def zero_level(reading_g: Array, time_ms: Array) -> float:
 
 
 def analyse(file: BinaryIO, speed_m_per_s: float, counts_per_g: int) -> Answer:
+    """Decode the words to g and remove the sensor's bias. Integrate once for the change of velocity, and again for the
+    stroke.
+    """
     time_ms, words = np.loadtxt(file, delimiter=",", skiprows=1, unpack=True)
     reading_g = signed(words) / counts_per_g
     bias_g = zero_level(reading_g, time_ms)

@@ -36,6 +36,9 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case, tare_is_shared: bool = True) -> Answer:
+    """The squared period is linear in the inertia, so the standard calibrates the table against its tare. Propagate the
+    three timing errors to first order.
+    """
     standard_gain = case.standard_s**2 - case.tare_s**2
     ratio = (case.article_s**2 - case.tare_s**2) / standard_gain
     scale = case.standard_kg_m2 / standard_gain

@@ -3,7 +3,7 @@
 import cmath
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -42,11 +42,14 @@ def phasors(pairs: Sequence[Polar]) -> Array:
     return np.array([cmath.rect(amplitude, math.radians(angle)) for amplitude, angle in pairs])
 
 
-def solve(case: Case, first_trial_stays: bool = True) -> Answer:
+def solve(case: Case, first_trial_stays: bool = True, has_runout: bool = True) -> Answer:
+    """Write the readings as phasors, and get each plane's influence coefficients from its trial run. The correction
+    weights solve a complex 2 × 2 system.
+    """
     initial, first, second = map(phasors, case.runs)
     changes = np.column_stack([first - initial, second - (first if first_trial_stays else initial)])
     require(np.linalg.svd(changes, compute_uv=False)[-1] > 20, "the trial runs do not separate the planes")
-    weights = np.linalg.solve(changes / phasors(case.trials), phasors(case.runout) - initial)
+    weights = np.linalg.solve(changes / phasors(case.trials), (phasors(case.runout) if has_runout else 0) - initial)
     angles = np.degrees(np.angle(weights)) % 360
     require(min(angles) > 15 and max(angles) < 355 and min(abs(weights)) > 1, "an angle or a mass is near zero")
     return {
@@ -68,7 +71,7 @@ def first_trial_removed(case: Case) -> Answer:
 
 @mistake("Cancels the whole reading, including runout that is not vibration.")
 def balances_out_runout(case: Case) -> Answer:
-    return solve(replace(case, runout=((0, 0), (0, 0))))
+    return solve(case, has_runout=False)
 
 
 def pose(case: Case, level: int) -> str:

@@ -64,6 +64,9 @@ def advance(previous: int, counter: int) -> int:
 
 
 def analyse(file: BinaryIO, idle_channel: int, data_bytes: int, allowed_percent: float) -> Answer:
+    """Follow each virtual channel's frame counter through the log. A step of 0 is a duplicate, and a step of more than
+    1 counts the missing frames.
+    """
     latest: dict[str, int] = {}
     steps = []
     for frame in csv.DictReader(io.TextIOWrapper(file)):

@@ -37,6 +37,9 @@ def at_most(errors: int, bits: int, error_rate: float) -> float:
 
 
 def solve(case: Case, mimics_need_no_errors: bool = False) -> Answer:
+    """Bit errors in the marker are binomial, which sets the least tolerance that meets the miss rate. Then add
+    confirming hits until false locks are rare enough.
+    """
     misses = [1 - at_most(errors, case.marker_bits, case.error_rate) for errors in range(10)]
     for miss in misses:
         require_margin(miss, case.allowed_miss)

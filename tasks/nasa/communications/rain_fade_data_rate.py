@@ -49,6 +49,9 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case, rain_radiates: bool = True, flat_earth: bool = False) -> Answer:
+    """Work the link budget through the rain to C/N₀. Each mode's rate is the lesser of its power and bandwidth limits;
+    take the best.
+    """
     sine = math.sin(math.radians(case.elevation_deg))
     range_km = (
         math.sqrt((EARTH_KM * sine) ** 2 + case.altitude_km * (2 * EARTH_KM + case.altitude_km)) - EARTH_KM * sine

@@ -66,6 +66,9 @@ def second_differences(series: Array, tau_s: int) -> Array:
 
 
 def analyse(file: BinaryIO, short_s: int, long_s: int) -> Answer:
+    """Fit a quadratic to the valid phase readings for the drift. The overlapping Allan deviation is built from second
+    differences of the phase at each averaging time.
+    """
     log = np.loadtxt(file, delimiter=",", skiprows=1)
     time_s, phase_ps, _ = log[log[:, 2] == 1].T
     fit = np.polyfit(time_s, 1e-12 * phase_ps, 2)

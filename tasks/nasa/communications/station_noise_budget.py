@@ -42,6 +42,9 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case, mixes_planes: bool = False) -> Answer:
+    """Cascade the noise temperatures with Friis's formula, and add the antenna's noise as it arrives through the feed.
+    G/T is the gain over that system temperature.
+    """
     feed_loss = 10 ** (case.feed_db / 10)
     back_end_k = REFERENCE_K * (10 ** ((case.cable_db + case.receiver_figure_db) / 10) - 1)
     receiver_k = case.amplifier_k + back_end_k / 10 ** (case.amplifier_db / 10)

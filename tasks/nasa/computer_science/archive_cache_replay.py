@@ -64,6 +64,9 @@ def store(cache: Cache, request: Request) -> None:
 
 
 def analyse(file: BinaryIO, capacity_mb: int, target_percent: float) -> Answer:
+    """Replay the requests in order against a cache kept as an ordered dictionary, evicting whenever it is over
+    capacity. Tally the hits and the megabytes.
+    """
     cache: Cache = {}
     hits = saved_mb = recalled_mb = 0
     for row in csv.DictReader(io.TextIOWrapper(file)):

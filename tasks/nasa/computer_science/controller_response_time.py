@@ -71,6 +71,9 @@ def analysis(case: Case, blocking: Callable[[list[int]], int]) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """Iterate the fixed-priority response-time equation, with blocking and interference, to its fixed point for each
+    task. The logger's largest cost is its greatest slack at any scheduling point.
+    """
     return analysis(case, max)
 
 

@@ -48,6 +48,9 @@ def decode(case: Case, *, signed: bool = True, gray: bool = True) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """Assemble the bytes into one integer, and cut each field out with a shift and a mask. Then decode the fields and
+    scale them to engineering units.
+    """
     return decode(case)
 
 

@@ -32,7 +32,8 @@ def draw(rng: Draws) -> Case:
 
 
 def summary(case: Case, keeps: Callable[[int, int], bool]) -> Answer:
-    retained = [index for index, sample in enumerate(zip(case.values, case.flags, strict=True)) if keeps(*sample)]
+    samples = zip(case.values, case.flags, strict=True)
+    retained = [index for index, (value, flag) in enumerate(samples) if keeps(value, flag)]
     weight_sum = sum(case.weights[index] for index in retained)
     return {
         "retained_count": len(retained),
@@ -43,6 +44,7 @@ def summary(case: Case, keeps: Callable[[int, int], bool]) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """Keep the samples that pass the quality rules, and take their weighted mean."""
     return summary(case, lambda value, flag: value != FILL and not flag & 1)
 
 

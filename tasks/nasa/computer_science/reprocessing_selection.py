@@ -60,23 +60,28 @@ def report(plan: Plan) -> Answer:
     }
 
 
-def ranked_plans(case: Case, products: Plan) -> list[Plan]:
+def ranked_plans(case: Case, checks_needs: bool = True) -> list[Plan]:
     plans: list[Plan] = [()]
-    for product in products:  # a prerequisite comes before the products that need it
-        ready = [plan for plan in plans if product.needs in (None, *(item.number for item in plan))]
+    for product in case.products:  # a prerequisite comes before the products that need it
+        ready = plans
+        if checks_needs:
+            ready = [plan for plan in ready if product.needs in (None, *(item.number for item in plan))]
         plans += [(*plan, product) for plan in ready if affordable(case, (*plan, product))]
     return sorted(plans, key=worth, reverse=True)
 
 
 def solve(case: Case) -> Answer:
-    best, second, *_ = ranked_plans(case, case.products)
+    """This is a small knapsack problem with two budgets. Build up plans product by product within both, and report the
+    most valuable one found.
+    """
+    best, second, *_ = ranked_plans(case)
     require(worth(best) > worth(second), "two plans tie")
     return report(best)
 
 
 @mistake("Picks the best set without the prerequisites, which are worth little themselves.")
 def ignores_prerequisites(case: Case) -> Answer:
-    return report(ranked_plans(case, tuple(item._replace(needs=None) for item in case.products))[0])
+    return report(ranked_plans(case, checks_needs=False)[0])
 
 
 @mistake("Takes products greedily by worth per core-hour, each with the one that it needs.")

@@ -58,6 +58,9 @@ def loop(case: Case, *, washout_helps: bool = True, second_step: bool = True) ->
 
 
 def solve(case: Case) -> Answer:
+    """Put an imaginary root into the delay equation's characteristic equation to find the stability limits. The early
+    response follows by the method of steps.
+    """
     return loop(case)
 
 

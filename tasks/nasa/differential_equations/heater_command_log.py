@@ -64,6 +64,9 @@ def advance(temperature: float, target: float, time_constants: float) -> float:
 def analyse(
     file: BinaryIO, time_constant_s: int, gain_k_per_w: float, sink_c: float, start_c: float, allowed_c: int
 ) -> Answer:
+    """Step the first-order plate through the log, one command at a time. An energy balance over the whole run gives the
+    mean temperature.
+    """
     commands = [(float(row["time_s"]), float(row["power_w"])) for row in csv.DictReader(io.TextIOWrapper(file))]
     history_c, energy_j = [start_c], 0.0
     for duration_s, power_w in intervals(commands):

@@ -65,6 +65,9 @@ def excursion(case: Case, *, counts_recovery: bool = True) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """The well-mixed chamber relaxes exponentially towards a steady level, with or without the scrubber. Invert those
+    exponentials for the times at which the alert level is crossed.
+    """
     return excursion(case)
 
 

@@ -40,6 +40,9 @@ def heating_number(shape: float) -> float:
 
 
 def solve(case: Case) -> Answer:
+    """This is Frank-Kamenetskii's slab, whose steady profiles are known in closed form. The heating number has one root
+    on each side of its fold, and the fold is the critical thickness.
+    """
     half_m = case.thickness_mm / 2000
     number = case.source_w_per_m3 * half_m**2 / (case.conductivity * case.e_folding_k)
     fold = brentq(lambda shape: shape * math.tanh(shape) - 1, 1, 2)

@@ -52,11 +52,14 @@ def integrators(case: Case, *, ringing: bool = True, stable_span: float = 2) -> 
         "euler_step_limit_ms": 1000 * stable_span / fast,
         "exact_a": final(lambda decay: math.exp(-decay)),
         "backward_euler_a": final(lambda decay: 1 / (1 + decay)),
-        "trapezoidal_a": final(lambda decay: (2 - decay) / (2 + decay), fast_weight=ringing),
+        "trapezoidal_a": final(lambda decay: (2 - decay) / (2 + decay), fast_weight=1 if ringing else 0),
     }
 
 
 def solve(case: Case) -> Answer:
+    """Split the linear system into its slow and fast modes. Each integrator multiplies a mode by its own amplification
+    factor at every step.
+    """
     return integrators(case)
 
 

@@ -36,6 +36,9 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case, others_are_low: bool = True) -> Answer:
+    """Solve the parallel circuit at its tolerance corners: the lowest voltage for the weakest initiator, and the
+    highest for the peak current. Rearranging the first gives the largest ballast.
+    """
     low_ohm, high_ohm = case.bridge_ohm
     feed_ohm = case.source_ohm + 2 * case.cable_m * case.wire_mohm_per_m / 1000
     common_ohm = feed_ohm + case.ballast_ohm

@@ -41,7 +41,11 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case, sink_is_shared: bool = True) -> Answer:
-    """Index 0 is the low-resistance device. From ambient, the iteration climbs to the coolest steady state."""
+    """The devices share one voltage drop, so the current divides by conductance. Iterate the losses and the junction
+    temperatures from ambient until they settle.
+
+    Index 0 is the low-resistance device. From ambient, the iteration climbs to the coolest steady state.
+    """
     counts = np.array([1, case.count - 1])
     cold_ohm = np.array([case.low_mohm, case.typical_mohm]) / 1000
     junction_c = np.full(2, float(case.ambient_c))

@@ -73,6 +73,9 @@ def distortion(total_a: float, fundamental_a: float) -> float:
 
 
 def analyse(file: BinaryIO, per_cycle: int, amps_per_volt: float) -> Answer:
+    """Take a whole number of cycles and remove the offsets. Means of the samples give the power and the rms values, and
+    a Fourier transform gives the fundamental phasors.
+    """
     samples = np.loadtxt(file, delimiter=",", skiprows=1) * [1, amps_per_volt]
     cycles = len(samples) // per_cycle
     samples = without_offset(samples[: cycles * per_cycle])

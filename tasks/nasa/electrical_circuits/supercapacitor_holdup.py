@@ -42,6 +42,9 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case, limit_on_terminals: bool = True) -> Answer:
+    """Reduce the string to one capacitance and one series resistance. Find which limit the falling voltage meets first,
+    and balance the energy down to there at constant power.
+    """
     farads = case.cell_f * (1 - case.fade_percent / 100) / case.cells
     ohms = case.cell_mohm / 1000 * (1 + case.growth_percent / 100) * case.cells
     power_w, charged_v = case.load_w / case.efficiency, case.cells * case.cell_v

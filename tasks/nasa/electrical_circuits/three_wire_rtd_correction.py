@@ -38,6 +38,9 @@ def temperature_c(ohm: float, quadratic: float) -> float:
 
 
 def solve(case: Case, quadratic: float = QUADRATIC_PER_C2) -> Answer:
+    """Find the element's resistance from the three-wire reading, and invert the platinum curve for its temperature. The
+    fluid is colder by the self-heating.
+    """
     element_ohm = case.reading_ohm - (case.leads_ohm[0] - case.leads_ohm[1])
     self_heating_k = case.current_ma**2 * element_ohm / 1000 / case.dissipation_mw_per_k
     fluid_c = temperature_c(element_ohm, quadratic) - self_heating_k

@@ -40,10 +40,13 @@ def draw(rng: Draws) -> Case:
     )
 
 
-def solve(case: Case) -> Answer:
+def solve(case: Case, vertical_only: bool = True) -> Answer:
+    """The Biot–Savart law gives the field per ampere midway between two square coils. The nulling current and the
+    winding's resistance then give the voltage.
+    """
     height2, side2 = (case.spacing_m / 2) ** 2, case.side_m**2
     ut_per_a = 1e6 * MU_0 * case.turns * side2 / (math.pi * (height2 + side2 / 4) * math.sqrt(height2 + side2 / 2))
-    current_a = case.field_ut * math.sin(math.radians(case.dip_deg)) / ut_per_a
+    current_a = case.field_ut * (math.sin(math.radians(case.dip_deg)) if vertical_only else 1) / ut_per_a
     cold_ohm = 8 * case.side_m * case.turns * case.wire_mohm_per_m / 1000
     voltage_v = current_a * cold_ohm * (1 + COPPER_PER_K * (case.winding_c - 20))
     require_margin(voltage_v, case.supply_v)
@@ -62,7 +65,7 @@ def cold_copper(case: Case) -> Answer:
 
 @mistake("Cancels the field's whole magnitude rather than its vertical component.")
 def nulls_total_field(case: Case) -> Answer:
-    return solve(replace(case, dip_deg=90))
+    return solve(case, vertical_only=False)
 
 
 def pose(case: Case, level: int) -> str:

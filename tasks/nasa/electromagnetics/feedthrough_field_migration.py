@@ -37,6 +37,9 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case, at_steady_state: bool = False, charge_stays: bool = True) -> Answer:
+    """The two coaxial layers are leaky capacitors in series. The voltage divides by capacitance at first, and relaxes
+    towards division by conductance with one time constant.
+    """
     core_mm, interface_mm, sheath_mm = case.radii_mm
     logs = np.log([interface_mm / core_mm, sheath_mm / interface_mm])
     capacitance = EPSILON_0 * np.array(case.permittivities) / logs

@@ -87,6 +87,9 @@ def analyse(
     notch_mhz: Sequence[int],
     notch_limit_db: int,
 ) -> Answer:
+    """Keep the points that stand clear of the ambient, and take the ambient out. Convert them to field strength through
+    the antenna factor, cable and preamplifier, and find the least margin to the limit.
+    """
     frequency, level = emissions(file, antenna_db, cable_db, preamp_db)
     margin_db = limits(frequency, limit_db, notch_mhz, notch_limit_db) - level
     worst = margin_db.argmin()

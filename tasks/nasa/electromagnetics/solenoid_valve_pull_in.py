@@ -50,6 +50,9 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case, saturates: bool = True, gaps: int = 2) -> Answer:
+    """Ampère's law around the magnetic circuit ties the coil's voltage to the flux density. Compare the Maxwell pull at
+    the bus voltage with the spring and pressure load.
+    """
     hot_ohm = case.cold_ohm * (1 + COPPER_PER_K * (case.coil_c - 20))
     pull_n_per_t2 = case.pole_mm2 * 1e-6 / MU_0
 

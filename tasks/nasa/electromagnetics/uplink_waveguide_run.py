@@ -38,6 +38,9 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case, delay_by_phase: bool = False, db_per_neper: float = 20 / math.log(10)) -> Answer:
+    """The TE₁₀ cutoff sets the speed in the guide and, with the walls' surface resistance, the attenuation. The power
+    that is lost becomes heat, most densely at the input.
+    """
     frequency_hz = 1e9 * case.frequency_ghz
     cutoff_ratio = LIGHT_M_PER_S / (2 * case.width_mm / 1000) / frequency_hz
     slowing = math.sqrt(1 - cutoff_ratio**2)

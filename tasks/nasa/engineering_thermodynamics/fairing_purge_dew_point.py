@@ -42,6 +42,9 @@ def saturation_kpa(celsius: float) -> float:
 
 
 def solve(case: Case) -> Answer:
+    """Turn each stream's humidity into a mole fraction of water with the Magnus formula, and mix them by flow. Invert
+    the formula for the dew point, and the balance for the least purge.
+    """
     outside = case.humidity_percent / 100 * saturation_kpa(case.outside_c) / AMBIENT_KPA
     purge = saturation_kpa(case.line_dew_c) / (case.line_gauge_kpa + AMBIENT_KPA)
     mixed = (outside * case.leak_slpm + purge * case.purge_slpm) / (case.leak_slpm + case.purge_slpm)

@@ -44,6 +44,9 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case, covolume: float = COVOLUME_M3_PER_KG, flow_work: bool = True) -> Answer:
+    """An energy balance on the gas and the liner gives the temperature for any added mass. Find which limit stops the
+    fill first, and then cool that mass to ambient.
+    """
     volume_m3, ambient_k = case.volume_l / 1000, case.ambient_c + ZERO_C
     start_kg = volume_m3 / (GAS_CONSTANT * ambient_k / (1e6 * case.start_mpa) + covolume)
     supply_k = case.supply_c + ZERO_C

@@ -62,6 +62,9 @@ def evaporation_g_per_h(vented: float) -> float:
 
 
 def analyse(file: BinaryIO, capacity_l: int) -> Answer:
+    """Difference the valid scale readings, and leave out the refills to get the vent rate. The evaporation rate times
+    the latent heat is the heat leak.
+    """
     log = np.loadtxt(file, delimiter=",", skiprows=1)
     gaps_min, gains_kg = np.diff(log[log[:, 1] != FILL], axis=0).T
     quiet = gains_kg <= 0.5

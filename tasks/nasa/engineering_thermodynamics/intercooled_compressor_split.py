@@ -47,6 +47,10 @@ def rise_k(inlet_c: float, ratio: float, efficiency: float) -> float:
 
 
 def solve(case: Case, equal_ratios: bool = False) -> Answer:
+    """Each stage's work follows from its isentropic temperature rise and efficiency. Choose the intermediate pressure,
+    and check it against the limit on the delivery temperature.
+    """
+
     def first_rise_k(middle_kpa: float) -> float:
         return rise_k(case.inlet_c, middle_kpa / case.inlet_kpa, case.efficiencies[0])
 

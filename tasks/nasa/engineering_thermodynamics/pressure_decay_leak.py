@@ -36,10 +36,13 @@ def draw(rng: Draws) -> Case:
     )
 
 
-def solve(case: Case) -> Answer:
-    start_k, end_k = (celsius + ZERO_C for celsius in case.gas_c)
-    start_kpa, end_kpa = (gauge + air for gauge, air in zip(case.gauge_kpa, case.barometer_kpa, strict=True))
-    drop_kpa = start_kpa - end_kpa * start_k / end_k
+def solve(case: Case, cools: bool = True) -> Answer:
+    """By the ideal gas law, the gas that was lost shows as a drop in pressure at the starting temperature. Convert that
+    drop to a mass and to a standard flow.
+    """
+    start_k, end_k = case.gas_c[0] + ZERO_C, case.gas_c[1] + ZERO_C
+    start_kpa, end_kpa = case.gauge_kpa[0] + case.barometer_kpa[0], case.gauge_kpa[1] + case.barometer_kpa[1]
+    drop_kpa = start_kpa - end_kpa * (start_k / end_k if cools else 1)
     require(drop_kpa > 2, "the loss is lost in the corrections")
     leak_sccm = 1000 * case.volume_l * drop_kpa / STANDARD_KPA * ZERO_C / start_k / (60 * case.hours)
     require_margin(leak_sccm, case.allowed_sccm)
@@ -58,7 +61,7 @@ def gauge_as_absolute(case: Case) -> Answer:
 
 @mistake("Reads the whole pressure change as leakage, although the gas changed temperature.")
 def ignores_temperature(case: Case) -> Answer:
-    return solve(replace(case, gas_c=(case.gas_c[0], case.gas_c[0])))
+    return solve(case, cools=False)
 
 
 def pose(case: Case, level: int) -> str:

@@ -62,6 +62,9 @@ def operating_head_m(case: Case, branches: Sequence[Branch]) -> float:
 
 
 def solve(case: Case, pump_is_shared: bool = True) -> Answer:
+    """For a given head, Darcy–Weisbach with Haaland's friction factor gives each branch's flow. The operating point is
+    the head at which the flow lies on the pump's curve.
+    """
     heads_m = [operating_head_m(case, case.branches if pump_is_shared else [branch]) for branch in case.branches]
     require(heads_m[1] > case.branches[1][3] + 5, "the tower is nearly dry")
     deflector, tower = (

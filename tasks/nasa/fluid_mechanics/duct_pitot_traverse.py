@@ -62,6 +62,9 @@ def volume_flow(radii_m: Array, speeds: Array) -> float:
 
 
 def analyse(file: BinaryIO, radius_mm: int, static_gauge_kpa: float, barometer_kpa: float, air_c: int) -> Answer:
+    """Drop the purge readings, and turn each station's dynamic pressures into a speed with the duct's air density.
+    Integrate that profile out to the wall for the flow.
+    """
     log = np.loadtxt(file, delimiter=",", skiprows=1)
     position_mm, dynamic_pa, _ = log[log[:, 2] == 0].T
     density = 1000 * (barometer_kpa + static_gauge_kpa) / (GAS_CONSTANT * (air_c + 273.15))

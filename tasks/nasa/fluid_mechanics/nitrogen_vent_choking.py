@@ -50,6 +50,9 @@ def cooling(mach: float) -> float:
 
 
 def solve(case: Case) -> Answer:
+    """The vent is Fanno flow behind an isentropic inlet. It chokes if a sonic exit would lie above ambient pressure;
+    otherwise, solve for the exit Mach number that matches ambient.
+    """
     resistance = case.darcy * case.length_m * 1000 / case.bore_mm
 
     def inlet_mach(exit_mach: float) -> float:

@@ -48,6 +48,9 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case) -> Answer:
+    """The available NPSH is the pressure head above the vapour pressure, plus the liquid level, less the line's loss.
+    Compare it with the required NPSH, scaled to this flow.
+    """
     speed = case.flow_l_per_s / 1000 / (math.pi * (case.bore_mm / 2000) ** 2)
     loss_m = case.loss_coefficient * speed**2 / (2 * GRAVITY)
     kpa_per_m = case.density * GRAVITY / 1000

@@ -44,6 +44,9 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case, wall_stretches: bool = True, ramps: bool = False) -> Answer:
+    """Find the wave speed in the line, and the surge from stopping the flow. The column parts if a rebound of the same
+    size would fall below the vapour pressure.
+    """
     stretch = case.bulk_gpa * case.bore_mm / (case.pipe_gpa * case.wall_mm) if wall_stretches else 0
     wave_speed = math.sqrt(1e9 * case.bulk_gpa / case.density / (1 + stretch))
     speed = case.flow_l_per_s / 1000 / (math.pi * (case.bore_mm / 2000) ** 2)

@@ -63,6 +63,9 @@ def recovery(case: Case, coefficient_at: Callable[[float], float]) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """Concentrating the brine scales every ion by one factor. Find the factors at which gypsum's saturation and the
+    chloride reach their limits; the smaller one sets the recovery.
+    """
     return recovery(case, lambda factor: divalent_activity_coefficient(factor * ionic_strength(case)))
 
 

@@ -60,6 +60,9 @@ def speciation(case: Case, *, stays_open: bool = True) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """Write every species as a function of pH, and solve the charge balance. At the target pH, the same balance gives
+    the sodium that must be added.
+    """
     return speciation(case)
 
 

@@ -70,6 +70,9 @@ def in_force(calibrations: tuple[Calibration, ...], when: str) -> Calibration:
 
 
 def analyse(file: BinaryIO, calibrations: tuple[Calibration, ...], limit_mg_per_l: float) -> Answer:
+    """Pick each sample's calibration by date, and apply Beer's law with its blank, slope and the dilution factor. Then
+    summarise the results against the limit.
+    """
     results, on_newest = [], 0
     for row in csv.DictReader(io.TextIOWrapper(file)):
         calibration = in_force(calibrations, analysis_date(row))

@@ -53,6 +53,9 @@ def scrubbing(case: Case, *, hydrate_g: float = HYDRATE_G, co2_per_lioh: float =
 
 
 def solve(case: Case) -> Answer:
+    """Convert the usable fill to moles of hydroxide, and those to carbon dioxide and water by stoichiometry. The crew's
+    output then gives a canister's life.
+    """
     return scrubbing(case)
 
 

@@ -49,6 +49,9 @@ def balance(case: Case, *, hydrogen_per_co2: int = 4) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """Convert the feeds to moles, and react the limiting one to the stated conversion. A mole balance over the
+    condenser gives the liquid water and the vent gas.
+    """
     return balance(case)
 
 

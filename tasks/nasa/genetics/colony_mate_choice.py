@@ -63,6 +63,9 @@ def choice(kinship: dict[tuple[str, str], float]) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """Build the kinship matrix down the pedigree by the tabular method. A litter's inbreeding is its parents' kinship,
+    so the best sire has the least.
+    """
     return choice(kinships(case.pedigree))
 
 

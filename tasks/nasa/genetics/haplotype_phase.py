@@ -53,6 +53,9 @@ def disequilibrium(counts: Table, *, rounds: int = 200) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """Only the double heterozygotes have an unknown phase. Estimate the haplotype frequency by gene counting, and
+    compare it with the product of the allele frequencies.
+    """
     return disequilibrium(case.counts)
 
 

@@ -51,6 +51,9 @@ def gains_per_cycle(case: Case) -> list[float]:
 
 
 def solve(case: Case) -> Answer:
+    """Each assay's quantity ratio is its gain per cycle, raised to the shift in threshold cycle. Normalise the target's
+    ratio by the reference genes.
+    """
     return expression(case, gains_per_cycle(case), statistics.geometric_mean)
 
 

@@ -53,6 +53,9 @@ def gene_map(case: Case, *, counts_doubles: bool = True) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """The commonest class is parental, and the marker that is least often the odd one out lies in the middle. The
+    recombinant shares give the distances and the interference.
+    """
     return gene_map(case)
 
 

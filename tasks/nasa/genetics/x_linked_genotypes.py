@@ -61,6 +61,9 @@ def chromosomes(females: list[int], males: list[int]) -> tuple[int, float]:
 
 
 def analyse(file: BinaryIO, lowest_quality: int) -> Answer:
+    """Filter the calls, and count the alternate copies by sex for the allele frequency. The inbreeding coefficient
+    compares the females' heterozygosity with Hardy–Weinberg's.
+    """
     copies: dict[str, list[int]] = {"F": [], "M": []}
     for row in csv.DictReader(io.TextIOWrapper(file)):
         if row["genotype"] != "./." and int(row["quality"]) >= lowest_quality:

@@ -40,6 +40,9 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case, curved: bool = True) -> Answer:
+    """The insulation and the outer film are thermal resistances in series, which fixes the surface's temperature. Solve
+    for the thickness that puts it at the dew point.
+    """
     film, inner_m = case.convection + case.radiation, case.pipe_mm / 2000
 
     def surface_depression_k(thickness_m: float) -> float:

@@ -42,6 +42,9 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case, zero_k: float = ZERO_C, radiation_damps: bool = True) -> Answer:
+    """The Ranz–Marshall correlation gives the bead's film coefficient. At steady state, convection to the bead equals
+    its radiation to the walls; its heat capacity gives the time constant.
+    """
     bead_m, bead_k, wall_k = case.bead_mm / 1000, case.reading_c + zero_k, case.wall_c + zero_k
     reynolds = case.speed_m_per_s * bead_m / (1e-6 * case.viscosity_mm2_per_s)
     film = (2 + 0.6 * math.sqrt(reynolds) * case.prandtl ** (1 / 3)) * case.conductivity / bead_m

@@ -73,6 +73,9 @@ def face_and_slope(depths_mm: Sequence[int], rises_k: Array) -> tuple[float, flo
 
 
 def analyse(file: BinaryIO, depths_mm: Sequence[int], conductivity: int) -> Answer:
+    """Correct the steady readings with the soak, and fit a line along each bar. The slopes give the heat flux, and the
+    resistance is the jump between the faces over the mean flux.
+    """
     log = np.loadtxt(file, delimiter=",", skiprows=1, dtype=str)
     steady, soak = (log[log[:, 0] == phase, 1:].astype(float) for phase in ("steady", "soak"))
     rises_k = corrected(steady, soak)

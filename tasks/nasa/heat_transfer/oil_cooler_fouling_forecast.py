@@ -59,6 +59,10 @@ def counterflow(units: float, ratio: float) -> float:
 
 
 def solve(case: Case, effectiveness: Callable[[float, float], float] = one_shell, film_power: float = 0.6) -> Answer:
+    """Invert the effectiveness–NTU relation for the measured run, and subtract the films to get the fouling. Then rate
+    the cooler at the new duty with that fouling.
+    """
+
     def duty_kw(resistance: float, oil_kg_per_s: float, approach_k: float) -> float:
         least, most = sorted([oil_kg_per_s * OIL_CP, case.water_kg_per_s * WATER_CP])
         return effectiveness(1 / (resistance * least), least / most) * least * approach_k

@@ -44,6 +44,10 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case, integrates_conductivity: bool = True) -> Answer:
+    """Heat crosses each gap by radiation between concentric spheres and by conduction in the struts. Solve the shield's
+    energy balance for its temperature; what reaches the bath boils helium off.
+    """
+
     def crossing_w(gap: int, struts_mm: float, cold_k: float, warm_k: float) -> float:
         inner_m, outer_m = case.radii_m[gap : gap + 2]
         resistance = 1 / case.emissivity + (inner_m / outer_m) ** 2 * (1 / case.emissivity - 1)

@@ -41,6 +41,9 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case, by_revolutions: bool = True, exponent: float = LIFE_EXPONENT) -> Answer:
+    """Reduce the duty to an equivalent load, and get the L10 life from the load–life law. A Weibull distribution then
+    gives the chance that any bearing of the set fails.
+    """
     percent, rpm, load_kn = np.array(case.duty, dtype=float).T
     equivalent_kn = np.average(load_kn**exponent, weights=percent * rpm if by_revolutions else percent) ** (
         1 / exponent

@@ -44,10 +44,13 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case, load_adds_in_full: bool = False) -> Answer:
+    """The torque and nut factor at their extremes give the least and the greatest preload. The stiffnesses of bolt and
+    flange then give the gapping load and the bolt's peak load.
+    """
     share = case.bolt_kn_per_mm / (case.bolt_kn_per_mm + case.flange_kn_per_mm)
     mismatch = 1e-6 * (case.expansions_ppm[1] - case.expansions_ppm[0])
     kn_per_k = share * case.flange_kn_per_mm * case.grip_mm * mismatch
-    cold_kn, hot_kn = (kn_per_k * (celsius - 20) for celsius in case.service_c)
+    cold_kn, hot_kn = kn_per_k * (case.service_c[0] - 20), kn_per_k * (case.service_c[1] - 20)
     least_kn = case.torque_n_m * (1 - case.torque_percent / 100) / (case.nut_factors[1] * case.bolt_mm) + cold_kn
     most_kn = case.torque_n_m * (1 + case.torque_percent / 100) / (case.nut_factors[0] * case.bolt_mm) + hot_kn
     gapping_kn = least_kn / (1 - share)

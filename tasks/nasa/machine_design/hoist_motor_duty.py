@@ -44,6 +44,9 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case) -> Answer:
+    """Reflect the load to the motor's shaft, and find the torque in each phase of the trapezoidal move. The rms torque
+    weights their squares by time.
+    """
     metres_per_rad = case.drum_mm / 2000 / case.ratio
     speed = case.height_m / (case.ramp_s + case.cruise_s)
 

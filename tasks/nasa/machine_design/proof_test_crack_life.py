@@ -41,6 +41,9 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case, finite_width: bool = True) -> Answer:
+    """The largest crack that survives the proof is the one that is just critical at the proof stress. Integrate Paris's
+    law from there to the critical size in service.
+    """
     width_m = case.width_mm / 1000
 
     def intensity(stress_mpa: float, crack_m: float) -> float:

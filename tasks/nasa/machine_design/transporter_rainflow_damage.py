@@ -82,6 +82,9 @@ def reversed_amplitude(starts: Array, ends: Array, ultimate_mpa: int) -> Array:
 
 
 def analyse(file: BinaryIO, ultimate_mpa: int, strength_mpa: int, slope: float, gate_mpa: float) -> Answer:
+    """Reduce the record to its reversals, and count cycles by the rainflow method. Correct each for its mean stress by
+    Goodman's rule, and sum the damage by Miner's.
+    """
     starts, ends, counts = np.array(rainflow(reversals(np.loadtxt(file, skiprows=1)))).T
     amplitudes = reversed_amplitude(starts, ends, ultimate_mpa)
     return {

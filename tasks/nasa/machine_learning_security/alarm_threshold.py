@@ -64,6 +64,9 @@ def alert_counts(caught: Counts, false_alarms: Counts, kept_one_in: int) -> Coun
 def analyse(
     file: BinaryIO, days: int, kept_one_in: int, miss_cost: int, review_cost: int, reviews_per_day: int
 ) -> Answer:
+    """Count the alerts and the misses at every threshold, and price them. Take the cheapest threshold whose alerts the
+    reviewers can handle.
+    """
     with h5py.File(file, "r") as record:
         scores, malicious = record["score"][:], record["malicious"][:] == 1
     thresholds = np.arange(1000, -1, -1)

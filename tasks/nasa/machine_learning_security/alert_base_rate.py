@@ -52,6 +52,7 @@ def operation(case: Case, false_alarm_rate: float) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """Take the detector's rates from the validation counts, and apply them to a day's mix of connections."""
     return operation(case, case.false_alarms / (case.false_alarms + case.cleared))
 
 

@@ -54,7 +54,7 @@ def evidence(channels: Sequence[Channel]) -> float:
     return math.fsum(item.weight * (item.reading - item.mean) / item.sigma for item in channels)
 
 
-def levers(channels: Sequence[Channel], signed: int | None) -> list[tuple[float, float]]:
+def levers(channels: Sequence[Channel], signed: int) -> list[tuple[float, float]]:
     """For each open channel, its pull on the score and how far it can move, both in standardised units."""
     return [(abs(item.weight), item.slack / item.sigma) for number, item in enumerate(channels, 1) if number != signed]
 
@@ -74,6 +74,9 @@ def robustness(case: Case, open_levers: list[tuple[float, float]]) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """The score is linear in the standardised readings. The smallest attack moves every open channel equally in the
+    maximum norm, and in proportion to its weight in the Euclidean norm.
+    """
     return robustness(case, levers(case.channels, case.signed))
 
 
@@ -84,7 +87,7 @@ def ignores_range_checks(case: Case) -> Answer:
 
 @mistake("Lets the signed channel move with the others.")
 def moves_signed_channel(case: Case) -> Answer:
-    return robustness(case, levers(case.channels, None))
+    return robustness(case, [(abs(item.weight), item.slack / item.sigma) for item in case.channels])
 
 
 def pose(case: Case, level: int) -> str:

@@ -65,6 +65,9 @@ def balanced_accuracy(rows: list[Row]) -> float:
 
 
 def analyse(file: BinaryIO) -> Answer:
+    """Collect the pumps that appear in training, and remove their clips from the test set. Score the classifier before
+    and after.
+    """
     rows = list(csv.DictReader(io.TextIOWrapper(file)))
     seen = {pump_of(row) for row in rows if row["split"] == "train"}
     test = [row for row in rows if row["split"] == "test"]

@@ -58,6 +58,9 @@ def account(case: Case, sum_sensitivity: int) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """Each Laplace query spends its sensitivity over its noise scale, and the spending adds up. What is left of the
+    budget sets the last query's scale and error bound.
+    """
     return account(case, max(-case.lowest, case.highest))
 
 

@@ -68,6 +68,9 @@ def area(values: Array, wavelength: Array) -> float:
 
 
 def analyse(file: BinaryIO, band_nm: Sequence[int], allowed_percent: float) -> Answer:
+    """Form the transmittance from the filtered and open beams, and integrate it over wavelength by the trapezoidal
+    rule. The width, centroid and leak are all such integrals.
+    """
     wavelength, dark, open_beam, filtered = np.loadtxt(file, delimiter=",", skiprows=1, unpack=True)
     passed = transmittance(dark, open_beam, filtered)
     in_band = (wavelength >= band_nm[0]) & (wavelength <= band_nm[1])

@@ -33,6 +33,9 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case, peak_to_mean: float = 2) -> Answer:
+    """The Gaussian beam's radius grows hyperbolically from its waist. The hazard distance is where its irradiance has
+    fallen to the exposure limit.
+    """
     waist_m = case.waist_diameter_mm / 2000
     half_angle = case.beam_quality * case.wavelength_nm * 1e-9 / (math.pi * waist_m)
     limit_w_per_m2 = 10 * case.limit_mw_per_cm2

@@ -52,6 +52,9 @@ def reflectance(case: Case, polarisation: str, tilts_phase: bool) -> float:
 
 
 def solve(case: Case, tilts_phase: bool = True) -> Answer:
+    """Carry the optical admittance from the glass out through the two layers, once for s and once for p. The two
+    reflectances give the polarisation of the transmitted light.
+    """
     across, along = (reflectance(case, polarisation, tilts_phase) for polarisation in "sp")
     require(min(across, along, abs(across - along)) > 0.002, "a reflectance or their difference is near zero")
     return {

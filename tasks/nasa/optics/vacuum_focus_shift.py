@@ -38,6 +38,9 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case, air_index: float = AIR_INDEX) -> Answer:
+    """By the lensmaker's equation, the focal length follows the lens's relative index and its size. Add the shifts from
+    the vacuum and the cooling, and compare them with the depth of focus.
+    """
     focal_um = 1000 * case.focal_mm
     vacuum_um = focal_um * ((case.index / air_index - 1) / (case.index - 1) - 1)
     lens_ppm_per_k = case.glass_ppm_per_k - case.index_ppm_per_k / (case.index - 1)

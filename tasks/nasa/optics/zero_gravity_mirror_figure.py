@@ -70,6 +70,9 @@ def surface_nm(waves: Array, wavelength_nm: float) -> Array:
 
 
 def analyse(file: BinaryIO, wavelength_nm: float, science_nm: int) -> Answer:
+    """Bring the turned map into the mirror's frame, where gravity's sag changes sign. Half the sum is the figure and
+    half the difference is the sag, each with piston, tilt and focus removed.
+    """
     with h5py.File(file) as store:
         upright, turned = store["upright"][:], in_mirror_frame(store["turned"][:])
     valid = (upright != FILL) & (turned != FILL)

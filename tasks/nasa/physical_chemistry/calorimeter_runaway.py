@@ -68,6 +68,9 @@ def hazard(case: Case, *, depletes: bool = True) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """Two self-heating rates give the activation energy by Arrhenius's law. Scale the onset rate to the bulk, and use
+    the adiabatic time to maximum rate, RT²/(E·dT/dt).
+    """
     return hazard(case)
 
 

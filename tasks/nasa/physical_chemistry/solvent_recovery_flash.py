@@ -60,6 +60,9 @@ def flash(case: Case, amounts: NDArray[np.float64]) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """Clausius–Clapeyron and Raoult's law give each component's K-value, and the bubble and dew pressures. Solve the
+    Rachford–Rice equation for the vapour fraction.
+    """
     return flash(case, np.divide(case.mass_percents, MOLAR_MASSES_G))
 
 

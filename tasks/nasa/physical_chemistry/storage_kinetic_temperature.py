@@ -62,6 +62,9 @@ def acceleration(temperatures_k: list[float], activation_k: float) -> float:
 
 
 def analyse(file: BinaryIO, activation_kj_per_mol: int, loss_per_year: float, allowed_loss_percent: float) -> Answer:
+    """Find the Arrhenius acceleration of the logged temperatures, relative to 25 °C. It gives the mean kinetic
+    temperature and the first-order loss of potency.
+    """
     temperatures_k = [kelvin(row) for row in csv.DictReader(io.TextIOWrapper(file))]
     activation_k = activation_kj_per_mol * 1000 / GAS_CONSTANT
     factor = acceleration(temperatures_k, activation_k)

@@ -59,6 +59,9 @@ def warmed(case: Case, dissociation: float) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """The equilibrium at closing, with van 't Hoff's constant, gives the amount of gas that is trapped. Its degree of
+    dissociation when warm then gives the pressure by the ideal gas law.
+    """
     ratio = equilibrium_kpa(case.warm_k) / (4 * undissociated_kpa_per_k(case) * case.warm_k)
     return warmed(case, (math.sqrt(ratio**2 + 4 * ratio) - ratio) / 2)
 

@@ -50,6 +50,9 @@ def reduction(case: Case, *, electrons: int = 4) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """The Nernst equation turns the cell's voltage into a ratio of oxygen pressures against the reference air. Divide
+    the line's oxygen pressure by its total pressure for the fraction.
+    """
     return reduction(case)
 
 

@@ -53,6 +53,9 @@ def loads(case: Case, matrix: NDArray[np.float64], *, error_norm: int = 1) -> An
 
 
 def solve(case: Case) -> Answer:
+    """Invert the calibration matrix to get the loads from the readings. The same inverse carries the readings' errors
+    into the side load.
+    """
     return loads(case, np.column_stack([case.per_axial, case.per_side]))
 
 

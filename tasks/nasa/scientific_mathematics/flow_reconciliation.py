@@ -59,6 +59,9 @@ def reconcile(case: Case, variances: NDArray[Any]) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """Adjust the readings by weighted least squares, with the mass balances as linear constraints. The imbalances give
+    a chi-square test of consistency.
+    """
     return reconcile(case, np.square(case.sigmas))
 
 

@@ -61,6 +61,9 @@ def convergence(case: Case, order: float, dimensions: int = 3) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """Find the observed order from the changes between the three meshes. Richardson extrapolation then gives the fine
+    mesh's error, the convergence index and the cells needed.
+    """
     return convergence(case, brentq(lambda order: excess_ratio(case, order, 3), 0.1, 6))
 
 

@@ -66,6 +66,9 @@ def squared_deviations(values: Array) -> float:
 
 
 def analyse(file: BinaryIO, forecast_days: int) -> Answer:
+    """Fit a least-squares line to the frequency's offset from nominal against time. Its sums of squares give the
+    residual variance, and the line gives the forecast.
+    """
     with h5py.File(file, "r") as record:
         days, frequency_hz = days_from_last(record["unix_time_s"][:]), record["frequency_hz"][:]
     offset_mhz = (frequency_hz - NOMINAL_HZ) * 1000

@@ -57,6 +57,9 @@ def misalignment(case: Case, measured: Rotation, *, in_table_axes: bool = True) 
 
 
 def solve(case: Case) -> Answer:
+    """Compose the measured attitude with the inverse of the commanded one. That rotation's vector is the error, and its
+    tilt of the z axis is the boresight error.
+    """
     return misalignment(case, Rotation.from_quat(case.measured))
 
 

@@ -67,6 +67,9 @@ def unfailed(case: Case) -> tuple[int, ...]:
 
 
 def solve(case: Case) -> Answer:
+    """Fit the Weibull distribution by maximum likelihood: solve the profile equation for the shape, and the scale
+    follows. The fitted distribution gives the B10 life and the risk in service.
+    """
     return fit(case, case.failures, unfailed(case))
 
 

@@ -39,6 +39,9 @@ def uncertainty(case: Case, inflation: float) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """The variance of a mean is the sum of the measurements' covariance matrix, over n². The effective sample size is
+    the number of independent measurements with that variance.
+    """
     return uncertainty(case, 1 + (case.count - 1) * case.correlation)
 
 

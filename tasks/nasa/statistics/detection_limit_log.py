@@ -61,6 +61,9 @@ def residues(rows: list[Row], limit_ng: float) -> list[float]:
 
 
 def analyse(file: BinaryIO, detection_limit_ng: float, allowed_mean_ng: float) -> Answer:
+    """Keep one run for each plate, and turn the readings into residues. Compare their mean with the limit, and take its
+    standard error from the sample deviation.
+    """
     rows = valid_rows(list(csv.DictReader(io.TextIOWrapper(file))))
     values = residues(rows, detection_limit_ng)
     mean = statistics.fmean(values)

@@ -1,6 +1,6 @@
 """A consensus value from laboratories that disagree by more than their stated uncertainties."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,12 +33,12 @@ def draw(rng: Draws) -> Case:
     return case
 
 
-def consensus(case: Case, *, adds_spread: bool = True) -> Answer:
+def consensus(case: Case, *, adds_spread: bool = True, divides_coverage: bool = True) -> Answer:
     values, expanded, coverage = np.array(case.results).T
     freedom = len(values) - 1
 
     def weights(spread: float) -> NDArray[np.float64]:
-        return 1 / ((expanded / coverage) ** 2 + spread**2)
+        return 1 / ((expanded / coverage if divides_coverage else expanded) ** 2 + spread**2)
 
     def chi_square(spread: float) -> float:
         return float(weights(spread) @ (values - np.average(values, weights=weights(spread))) ** 2)
@@ -55,6 +55,9 @@ def consensus(case: Case, *, adds_spread: bool = True) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """Weight each laboratory by its inverse variance, and test their agreement with chi-square. The between-laboratory
+    spread is that of the Paule–Mandel method.
+    """
     return consensus(case)
 
 
@@ -65,7 +68,7 @@ def trusts_stated_uncertainties(case: Case) -> Answer:
 
 @mistake("Weights by the expanded uncertainties without dividing out their coverage factors.")
 def ignores_coverage_factors(case: Case) -> Answer:
-    return solve(replace(case, results=tuple((value, expanded, 1) for value, expanded, _ in case.results)))
+    return consensus(case, divides_coverage=False)
 
 
 def pose(case: Case, level: int) -> str:

@@ -66,6 +66,9 @@ def comparison(case: Case, weights_a: Sequence[float], weights_b: Sequence[float
 
 
 def solve(case: Case) -> Answer:
+    """Take each process's reject rate as a weighted mean over the kinds of joint. Binomial variances, with the same
+    weights, give the standard error of the difference.
+    """
     return comparison(case, case.production_percents, case.production_percents)
 
 

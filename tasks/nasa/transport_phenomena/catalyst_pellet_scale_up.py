@@ -64,6 +64,9 @@ def bed(case: Case, rate_per_s: float, *, film: bool = True) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """The Thiele modulus of a sphere gives the effectiveness factor, which links intrinsic and observed rates. Size the
+    bed as a first-order plug-flow reactor with the full-size pellets' overall rate.
+    """
     return bed(case, intrinsic_rate_per_s(case))
 
 

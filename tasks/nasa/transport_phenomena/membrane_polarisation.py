@@ -64,6 +64,9 @@ def operating_point(case: Case, *, ions: int = 2, polarised: bool = True) -> Ans
 
 
 def solve(case: Case) -> Answer:
+    """In the solution–diffusion model, the water flux follows the applied pressure less the osmotic difference across
+    the membrane. The concentrations depend on that flux, so solve for it as a root.
+    """
     return operating_point(case)
 
 

@@ -58,6 +58,9 @@ def ingress(case: Case, permeance: float) -> Answer:
 
 
 def solve(case: Case) -> Answer:
+    """Combine the two layers into one permeance, and multiply by the driving pressure for the steady flux. The shelf
+    life is the tolerated oxygen over the daily ingress.
+    """
     return ingress(case, 1 / (case.barrier_um / case.barrier_permeability + case.liner_um / case.liner_permeability))
 
 

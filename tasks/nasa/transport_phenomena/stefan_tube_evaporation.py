@@ -55,6 +55,9 @@ def evaporation(case: Case, *, bulk_flow: bool = True, level_falls: bool = True)
 
 
 def solve(case: Case) -> Answer:
+    """The vapour diffuses through a stagnant column of gas, with a flux that is inversely proportional to the column's
+    depth. A mass balance on the liquid gives the fall of its level.
+    """
     return evaporation(case)
 
 

@@ -58,6 +58,9 @@ def integral(curve: Curve) -> float:
 
 
 def analyse(file: BinaryIO, flow_ml_per_s: float) -> Answer:
+    """Integrate the tracer's response for its area and its first two moments. With the flow, they give the recovered
+    mass and the swept volume.
+    """
     rows = csv.DictReader(io.TextIOWrapper(file))
     curve = response([(float(row["time_s"]), float(row["tracer_mg_per_l"])) for row in rows])
     area = integral(curve)

@@ -64,6 +64,9 @@ def planck(frequency_hz: float, temperature_k: float) -> float:
 
 
 def solve(case: Case, gamma: float = 1.0, rtol: float = 1e-11) -> Answer:
+    """Integrate the isothermal Lane–Emden equation out to the critical edge, and scale that sphere by the sound speed
+    and the outside pressure. The flux is the optically thin emission of its dust.
+    """
     xi, psi, slope = critical_sphere(rtol)
     sound_speed_sq = gamma * K_B * case.temperature_k / (case.particle_mass * M_H)
     central_density = case.pressure_over_k * 1e6 * K_B / sound_speed_sq * math.exp(psi)

@@ -67,6 +67,9 @@ def mean_power_of_distance(eccentricity: float, power: float) -> float:
 
 
 def solve(case: Case, area_ratio: int = 4, rtol: float = 1e-9) -> Answer:
+    """Average powers of the star's distance over the orbit for the equilibrium temperatures. For the actual one,
+    integrate the surface's heat balance in the eccentric anomaly, and shoot for the cycle that repeats.
+    """
     axis_m, eccentricity = case.semi_major_au * AU, case.eccentricity
     flux = case.luminosity_lsun * L_SUN / (4 * math.pi * axis_m**2)
     circular_k = (flux * (1 - case.albedo) / (area_ratio * case.emissivity * SIGMA)) ** 0.25

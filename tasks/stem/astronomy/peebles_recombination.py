@@ -91,6 +91,10 @@ def ionisation_per_s(case: Case, z: float, fraction: float) -> float:
 
 
 def solve(case: Case, shear: float = 16 / 15, rtol: float = 1e-8) -> Answer:
+    """Integrate the Peebles three-level equation down in redshift from Saha equilibrium, with annihilation as a source.
+    Carry the optical depth and the photons' diffusion length along, and read them where the depth is 1.
+    """
+
     def scattering(z: float, fraction: float) -> tuple[float, float]:
         """Optical depth and squared damping length (Mpc²) for each unit of redshift."""
         opacity_per_m = fraction * hydrogen_per_m3(case, z) * SIGMA_T / (1 + z)

@@ -68,6 +68,10 @@ def heaviest(rtol: float = 1e-10, pressure_gravitates: bool = True) -> float:
 
 
 def solve(case: Case, redshifts: int = 2, pressure_gravitates: bool = True, rtol: float = 1e-10) -> Answer:
+    """Integrate the stellar structure equations for the bag model from the centre to zero pressure, in units set by the
+    bag constant. The dispersion delay gives the distance, and the Planck tail above the plasma frequency gives the
+    flux.
+    """
     length_m = c**2 / math.sqrt(G * case.bag_mev_per_fm3 * MEV * 1e45)
     mass, radius = structure(case.central_mev_per_fm3 / case.bag_mev_per_fm3, rtol, pressure_gravitates)
     low_ghz, high_ghz = (frequency / 1000 for frequency in case.band_mhz)

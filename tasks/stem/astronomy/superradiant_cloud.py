@@ -88,6 +88,9 @@ def saturated_hole(omega: float, spin: float) -> tuple[float, float]:
 
 
 def solve(case: Case, inverse_separation: float = MEAN_INVERSE_SEPARATION, terms: int = 4000) -> Answer:
+    """Find the complex frequency of the 2p state from Leaver's continued fraction, and spin the hole down until
+    superradiance stops. The cloud that is left sets the frequency, its self-gravity shift and the strain.
+    """
     time_s = case.mass_msun * GM_SUN / c**3
     coupling = case.boson_pev * 1e-12 * eV / hbar * time_s
     omega = bound_state(coupling, case.spin, terms)

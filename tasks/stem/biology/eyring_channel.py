@@ -84,6 +84,10 @@ def permeation(case: Case, voltage_mv: float, davies_a: float) -> tuple[float, f
 
 
 def solve(case: Case, davies_a: float = DAVIES_A, step_mv: float = 0.01) -> Answer:
+    """Turn each barrier into an Eyring rate, and solve the pore's four occupancy states for their steady state. The
+    current is the net flux over the middle barrier.
+    """
+
     def current_pa(voltage_mv: float) -> float:
         return permeation(case, voltage_mv, davies_a)[0]
 

@@ -83,6 +83,9 @@ def work_moments(case: Case, stability: float, thermal_pn_nm: float, rtol: float
 
 
 def solve(case: Case, magnesium_power: int = 2, rtol: float = 1e-8) -> Answer:
+    """Electroneutrality in the gel gives the Donnan ratio, which shifts the hairpin's stability. Then integrate the
+    two-state master equation for the first two moments of the work along the force ramp.
+    """
     temperature_k = case.temperature_c + zero_Celsius
     thermal_pn_nm = k * temperature_k * 1e21
     log_ratio = math.log(donnan_ratio(case, magnesium_power))

@@ -70,6 +70,9 @@ def improve(
 
 
 def solve(case: Case, oxygen_per_nitrogen: float = 2, degree: int = 48) -> Answer:
+    """Solve the steady reaction–diffusion equations for oxygen, ammonium and nitrate in the sphere by Chebyshev
+    collocation, with Newton steps on each solute in turn. The rates are volume integrals of the Monod terms.
+    """
     respiring, nitrifying, denitrifying = case.capacities_um_per_h
 
     def monod(solute: int, level: np.ndarray | float) -> np.ndarray:

@@ -67,6 +67,10 @@ def free_nadh_um(case: Case, total_um: float, saturable: bool) -> float:
 
 
 def solve(case: Case, saturable: bool = True) -> Answer:
+    """The steady state of the enzyme's three forms gives the rate at any extent of reaction. Equilibrium is where that
+    rate vanishes, and the time is the integral of its reciprocal.
+    """
+
     def free_um(extent_um: float) -> Concentrations:
         nad, alcohol, aldehyde, nadh = case.initial_um
         buffered = free_nadh_um(case, nadh + extent_um, saturable)

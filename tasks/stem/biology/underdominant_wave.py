@@ -94,6 +94,9 @@ def find_front(case: Case, rtol: float = 1e-8) -> Front:
 
 
 def solve(case: Case, rtol: float = 1e-8) -> Answer:
+    """In the frame of the wave, integrate the front from each of its two ends, and find the speed at which the branches
+    meet at the unstable frequency. The widths and tail lengths come from that profile.
+    """
     front, unit_km = find_front(case, rtol), case.dispersal_km / math.sqrt(2)
     ahead = front.branch(0, [0.1, threshold(case)], rtol)
     behind = front.branch(1, [0.9, 0.5, threshold(case)], rtol)

@@ -94,6 +94,9 @@ def equilibrium(case: Case, constant: float, gas: GasModel = peng_robinson) -> A
 
 
 def solve(case: Case) -> Answer:
+    """Carry the equilibrium constant to the reactor's temperature, and take fugacity coefficients from the
+    Peng–Robinson equation. Then solve for the extent of reaction at which the affinity is zero.
+    """
     return equilibrium(case, equilibrium_constant(case.temperature_k))
 
 

@@ -88,6 +88,9 @@ def impedance_ohm(case: Case, frequency_hz: float) -> complex:
 
 
 def solve(case: Case) -> Answer:
+    """Build a Randles circuit whose faradaic branch holds the charge-transfer resistance and a finite-layer diffusion
+    impedance for each species. The conformational step adds a reaction layer to the oxidant's.
+    """
     impedance, steady_ohm = impedance_ohm(case, case.frequency_hz), impedance_ohm(case, 0).real
     halfway_ohm = (steady_ohm + case.series_ohm) / 2
     return {

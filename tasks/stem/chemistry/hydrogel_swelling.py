@@ -59,6 +59,10 @@ def stresses_kpa(case: Case, lateral: float, axial: float, ideal_donnan: bool = 
 
 
 def solve(case: Case, ideal_donnan: bool = True, strain: float = 1e-4) -> Answer:
+    """Balance the network's elastic stress against the mixing and ionic osmotic pressures. Free swelling has no stress
+    on any side; in compression, solve for the lateral stretch that leaves the sides free.
+    """
+
     def drained(axial: float) -> tuple[float, float]:
         """(swelling, axial stress) with free sides."""
         driest, locked = math.sqrt(1.01 / axial), math.sqrt((0.999 * case.gent_limit + 3 - axial**2) / 2)

@@ -82,6 +82,9 @@ def orbitals(case: Case, missing: int = 1, tolerance: float = 1e-10) -> tuple[np
 
 
 def solve(case: Case, missing: int = 1, tolerance: float = 1e-10) -> Answer:
+    """Diagonalise the Hückel matrix of the ring system, with the Coulomb integrals that the ω technique gives. The
+    singly occupied orbital gives the spin densities, and the density matrix the population and bond order.
+    """
     levels, vectors, density = orbitals(case, missing, tolerance)
     single = len(levels) // 2 - 1
     spins = vectors[:, single] ** 2

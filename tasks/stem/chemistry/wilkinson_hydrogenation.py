@@ -87,6 +87,10 @@ def speciation(case: Case, alkene_mm: float, releases: bool) -> dict[str, float]
 
 
 def solve(case: Case, releases: bool = True) -> Answer:
+    """Solve the catalytic cycle for its steady state, and share the rhodium between the cycle and its reservoirs by
+    mass balance. That gives the rate at any alkene concentration, and from it the time.
+    """
+
     def seconds_per_e_fold(log_alkene: float) -> float:
         alkene_mm = math.exp(log_alkene)
         return alkene_mm / speciation(case, alkene_mm, releases)["rate"]

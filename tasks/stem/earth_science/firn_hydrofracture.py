@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import wraps
 
 import numpy as np
 from scipy.optimize import brentq
@@ -60,7 +61,7 @@ def aquifer(case: Case, intervals: int = 48) -> tuple[float, float]:
     refrozen_per_m = case.firn_density * HEAT_CAPACITY * case.winter_cold_k / (WATER * LATENT_HEAT)
 
     def recharge(thickness: Array) -> Array:
-        return case.melt_m_per_yr - refrozen_per_m * (case.firn_depth_m - thickness)
+        return np.full_like(thickness, case.melt_m_per_yr) - refrozen_per_m * (case.firn_depth_m - thickness)
 
     def balance(thickness: Array) -> Array:
         # The integral of the transmissivity over the thickness is smooth even where the water table is steep.
@@ -83,6 +84,9 @@ def stress_intensity(depth_m: float, from_m: float, stress_pa: float, gradient_p
 
 
 def solve(case: Case, intervals: int = 48) -> Answer:
+    """Solve the steady Dupuit equation for the aquifer by collocation. Then find the water column at which the
+    crevasse's stress intensity factor becomes critical, and the time that the discharge takes to supply it.
+    """
     divide_m, discharge = aquifer(case, intervals)
     grid, depth = Grid(intervals), case.crevasse_depth_m
     resistive_pa = (1 - case.buttressing) * ICE * GRAVITY * case.shelf_thickness_m * (1 - ICE / SEA) / 2
@@ -99,6 +103,7 @@ def solve(case: Case, intervals: int = 48) -> Answer:
     }
 
 
+@wraps(solve)
 def solve_buried(case: Case) -> Answer:
     answer = solve(case)
     require(answer["divide_thickness_m"] < 0.9 * case.firn_depth_m, "the water table nears the surface")

@@ -53,6 +53,9 @@ def bound_iron(free_nm: Array, ligand_nm: Array | float, log_k: float) -> Array:
 
 
 def solve(case: Case, intervals: int = 56) -> Answer:
+    """Solve the steady advection–diffusion equations along the plume by collocation, first for the siderophore and then
+    for iron. Ligand equilibrium gives the free iron, which alone is scavenged.
+    """
     grid = Grid(intervals, case.length_km)
     speed = case.speed_mm_per_s * 1e-6 * YEAR_S  # km/yr
     diffusivity = case.diffusivity_m2_per_s * 1e-6 * YEAR_S  # km²/yr

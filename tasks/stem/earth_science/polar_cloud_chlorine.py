@@ -65,6 +65,9 @@ def saturation_ppbv(case: Case, temperature_k: Any, pressure_unit_hpa: float) ->
 
 
 def solve(case: Case, pressure_unit_hpa: float = TORR_HPA, intervals: int = 32) -> Answer:
+    """Solve the diffusion and uptake of nitric acid across the layer, against its saturation over the trihydrate. The
+    falling particles' surface then sets the loss rate in a second boundary-value problem, for chlorine nitrate.
+    """
     grid = Grid(intervals, case.thickness_km * 1e3)
     cooling = (case.edge_temperature_k - case.core_temperature_k) * (1 - (2 * grid.points / grid.length - 1) ** 2)
     temperature = case.edge_temperature_k - cooling

@@ -63,6 +63,9 @@ def neutral_mode(case: Case, grid: Grid, gradient: Array, wavenumber: float) -> 
 
 
 def solve(case: Case, linear_profile: bool = False, intervals: int = 18) -> Answer:
+    """Linearise Darcy's law and the heat equation about the conducting state, and solve the eigenvalue problem by
+    Chebyshev collocation. Onset is the least Rayleigh number over all wavenumbers.
+    """
     grid = Grid(intervals)
     resistivity = 1 / (1 + (case.conductivity_contrast - 1) * grid.points)
     resistance = grid.integral(resistivity)

@@ -65,6 +65,9 @@ def excursion(case: Case, linear: bool = False, rtol: float = 1e-7) -> Any:
 
 
 def solve(case: Case, linear: bool = False, rtol: float = 1e-7) -> Answer:
+    """Linear stability gives the critical stiffness and the Hopf period. Integrate the slider's speed and state from
+    the velocity step, and catch the peaks of speed and stress as events.
+    """
     a, b = case.direct_effect, case.evolution_effect
     new_speed = case.old_speed_um_per_s * case.speed_ratio
     time_unit_s = case.slip_distance_um / new_speed

@@ -71,6 +71,9 @@ def breakthrough_min(case: Case) -> float:
 
 
 def solve(case: Case, parabolic: bool = False, samples_per_fwhm: int = 128) -> Answer:
+    """Anzelius's solution for a linear isotherm gives the bed's outlet concentration, which sets the depth of the phase
+    modulation. Then carry the pulse through the modulator and the dispersive line by Fourier transform.
+    """
     share = outlet_share(case, case.sample_time_min)
     half_wave_v = WAVELENGTH_NM * case.gap_um / (INDEX**3 * POCKELS_PM_PER_V * case.electrode_mm)
     depth_rad = math.pi * case.full_scale_v * share / half_wave_v

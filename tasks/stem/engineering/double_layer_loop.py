@@ -85,6 +85,9 @@ def margins(gain_per_s: float, lags_s: tuple[float, float], delay_s: float) -> t
 
 
 def solve(case: Case, differential: bool = True, intervals: int = 24) -> Answer:
+    """Share the bias between the Stern layer and the crowded diffuse layer to get the charge, capacitance and free
+    energy. The capacitance sets a lag of the loop, whose margins follow from its gain and phase crossovers.
+    """
     charge, capacitance, energy = double_layer(case, intervals)
     if not differential:
         capacitance = charge / (case.bias_mv * 1e-3)

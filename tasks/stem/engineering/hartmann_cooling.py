@@ -52,6 +52,9 @@ def draw(rng: Draws) -> Case:
 
 
 def solve(case: Case, wall_heats: bool = True, intervals: int = 128) -> Answer:
+    """The Hartmann profile and the current's return path give the ohmic and viscous heating. Integrate the fully
+    developed energy equation twice across the gap, and add the conduction through the absorbing slab.
+    """
     half_gap, speed = case.gap_mm / 2e3, case.speed_cm_per_s / 100
     sigma, viscosity = case.liquid_ms_per_m * 1e6, case.viscosity_cp * 1e-3
     hartmann = case.field_t * half_gap * math.sqrt(sigma / viscosity)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import wraps
 
 import numpy as np
 
@@ -61,6 +62,9 @@ def stresses_kpa(case: Case, intervals: int) -> tuple[float, float]:
 
 
 def solve(case: Case, causal: bool = True, intervals: int = 40, samples_per_fwhm: int = 24) -> Answer:
+    """Sum Flamant's line-load stresses across the footing, and take the major principal stress at the sensor. That
+    tunes a Lorentzian line, which is applied to the pulse's spectrum.
+    """
     vertical, major = stresses_kpa(case, intervals)
     line_ghz = case.detuning_ghz + case.tuning_mhz_per_kpa * 1e-3 * major
 
@@ -79,6 +83,7 @@ def solve(case: Case, causal: bool = True, intervals: int = 40, samples_per_fwhm
     }
 
 
+@wraps(solve)
 def solve_delayed(case: Case) -> Answer:
     answer = solve(case)
     require(abs(answer["delay_ps"]) > 1, "the delay is too near zero")

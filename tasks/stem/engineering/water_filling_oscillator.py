@@ -38,10 +38,11 @@ def draw(rng: Draws) -> Case:
     )
 
 
-def water_filling(case: Case) -> tuple[float, float]:
+def water_filling(case: Case, correlated: bool = True) -> tuple[float, float]:
     """The water level, in mV², and the rate, in bits per vector."""
     deviations, index = np.sqrt(case.variances_mv2), np.arange(len(case.variances_mv2))
-    spectrum = np.linalg.eigvalsh(np.outer(deviations, deviations) * case.correlation ** abs(index[:, None] - index))
+    correlations = case.correlation ** abs(index[:, None] - index) if correlated else np.eye(len(index))
+    spectrum = np.linalg.eigvalsh(np.outer(deviations, deviations) * correlations)
     distortion = case.distortion_share * spectrum.sum()
     level = brentq(lambda level: np.minimum(spectrum, level).sum() - distortion, 0, spectrum.max())
     return level, np.log2(np.maximum(spectrum / level, 1)).sum() / 2
@@ -57,8 +58,11 @@ def oscillator(quartic: float, states: int) -> tuple[float, float, float]:
     return energies[0], energies[1], modes[:, 0] @ squared[:states, :states] @ modes[:, 0]
 
 
-def solve(case: Case, states: int = 40) -> Answer:
-    level, rate = water_filling(case)
+def solve(case: Case, states: int = 40, correlated: bool = True) -> Answer:
+    """Reverse water-filling on the eigenvalues of the covariance matrix gives the rate. With the quartic coupling that
+    this sets, diagonalise the oscillator's Hamiltonian in a harmonic basis.
+    """
+    level, rate = water_filling(case, correlated)
     ground, excited, spread = oscillator(case.coupling_per_bit * rate, states)
     return {
         "water_level_mv2": level,
@@ -71,7 +75,7 @@ def solve(case: Case, states: int = 40) -> Answer:
 
 @mistake("Pours the water over the channels' own variances instead of the covariance's eigenvalues.")
 def uncorrelated_channels(case: Case) -> Answer:
-    return solve(replace(case, correlation=0))
+    return solve(case, correlated=False)
 
 
 @mistake("Sets the quartic term from the rate in nats instead of bits.")

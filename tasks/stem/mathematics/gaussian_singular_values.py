@@ -67,6 +67,9 @@ def normalised_sum(case: Case) -> float:
 
 
 def solve(case: Case) -> Answer:
+    """The squared singular values form a Laguerre ensemble. Expanding its polynomials in those of a shifted parameter
+    turns each moment into a finite sum, which fractions keep exact.
+    """
     scale = Fraction(str(case.scale))
     return {
         "normalised_sum": normalised_sum(case),

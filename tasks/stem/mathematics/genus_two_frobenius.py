@@ -86,6 +86,9 @@ def point_counts(polynomial: Sequence[int], prime: int, at_infinity: bool) -> tu
 
 
 def solve(case: Case, at_infinity: bool = True) -> Answer:
+    """Count the curve's points over F_p and F_p² with the quadratic character; the two counts fix the Frobenius
+    polynomial. The Hasse–Witt matrix is read from the coefficients of f^((p − 1)/2).
+    """
     prime, polynomial = case.prime, (case.constant, *case.coefficients)
     require(is_squarefree(polynomial, prime), "the curve is singular")
     counts = point_counts(polynomial, prime, at_infinity)

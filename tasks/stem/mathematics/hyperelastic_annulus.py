@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import wraps
 
 import numpy as np
 
@@ -48,6 +49,9 @@ def uniform_dilatation(case: Case, radius: Array) -> Array:
 
 
 def solve(case: Case, equilibrate: bool = True, intervals: int = 28) -> Answer:
+    """Find the radial map r(R) between the two displaced edges on a Chebyshev grid. Its radial and hoop stretches give
+    the stresses, and the integral of the stored energy.
+    """
     grid = Grid(intervals, case.outer_radius - 1)
     radius = 1 + grid.points
 
@@ -74,6 +78,7 @@ def solve(case: Case, equilibrate: bool = True, intervals: int = 28) -> Answer:
     }
 
 
+@wraps(solve)
 def solve_loaded(case: Case) -> Answer:
     answer = solve(case)
     require(abs(answer["outer_radial_stress"]) > 0.05, "the outer edge is nearly free of traction")

@@ -69,6 +69,9 @@ def cover_homology(case: Case) -> int | None:
 
 
 def solve(case: Case) -> Answer:
+    """Write down the knot's tridiagonal Seifert matrix V. The Alexander polynomial is det(V − t·Vᵀ), signatures come
+    from its Hermitian forms, and the cover's homology from a product over roots of unity.
+    """
     seifert = seifert_matrix(case)
     polynomial = alexander(seifert)
     return {

@@ -30,6 +30,11 @@ class Case:
     critical_points: tuple[int, int]
     known_terms: Spare[int]
 
+    @property
+    def index(self) -> int:
+        """N, which the prompt gives without its factors."""
+        return self.squared_prime**2 * self.single_prime
+
 
 def draw(rng: Draws) -> Case:
     weight = rng.choice((12, *EISENSTEIN_FACTORS))
@@ -53,13 +58,24 @@ def value_at_point(case: Case) -> float | None:
     return float(f"{TwistedL(case.weight, case.discriminant).value(case.point):.{OBSERVED_FIGURES}g}")
 
 
+def prime_factors(index: int) -> tuple[int, int]:
+    """p and q, for an index of the form p²·q."""
+    squared = next(factor for factor in range(2, index) if index % factor**2 == 0)
+    return squared, index // squared**2
+
+
 def solve(case: Case, intervals: int = 128) -> Answer:
-    series, twisted = coefficients(case.weight), TwistedL(case.weight, case.discriminant, intervals)
+    """Take the cusp form's coefficients from its q-expansion, and the ratio of critical values from its periods.
+    Evaluate the twisted L-function numerically, and find its first zero on the critical line.
+    """
+    series = coefficients(case.weight)
+    twisted = TwistedL(case.weight, case.discriminant, intervals)
     require(twisted.leading_coefficient() > 1e-3, "the zero at the centre is of higher order")
-    at_square = series[case.squared_prime] ** 2 - case.squared_prime ** (case.weight - 1)
+    squared, single = prime_factors(case.index)
+    at_square = series[squared] ** 2 - squared ** (case.weight - 1)
     above, below = (even_critical_values(case.weight)[point] for point in case.critical_points)
     return {
-        "coefficient": at_square * series[case.single_prime],
+        "coefficient": at_square * series[single],
         "critical_ratio": above / below,
         "l_value": value_at_point(case),
         "leading_coefficient": twisted.leading_coefficient(),
@@ -69,8 +85,9 @@ def solve(case: Case, intervals: int = 128) -> Answer:
 
 @mistake("Takes the coefficients to be completely multiplicative, so that a(p²) = a(p)².")
 def completely_multiplicative(case: Case) -> Answer:
+    squared, single = prime_factors(case.index)
     series = coefficients(case.weight)
-    return {**solve(case), "coefficient": series[case.squared_prime] ** 2 * series[case.single_prime]}
+    return {**solve(case), "coefficient": series[squared] ** 2 * series[single]}
 
 
 @mistake("Sums several hundred terms of the Dirichlet series inside the critical strip, where that is far too few.")
@@ -92,7 +109,7 @@ def setting(case: Case, discriminant: str) -> str:
         "Let Λ(s) = (2π)^(−s)·Γ(s)·Σ a(n)·n^(−s). Let χ(n) be the Kronecker symbol (D/n) of the fundamental "
         f"discriminant {discriminant} (D = 1 gives the trivial character), and L(s) = Σ a(n)·χ(n)·n^(−s). Both "
         "functions are continued analytically, and their centre is s = k/2. "
-        f"Take N = {case.squared_prime**2 * case.single_prime}, s0 = {case.point}, i = {case.critical_points[0]} and "
+        f"Take N = {case.index}, s0 = {case.point}, i = {case.critical_points[0]} and "
         f"j = {case.critical_points[1]}."
     )
 

@@ -77,6 +77,10 @@ def perfusion(case: Case, filtration: float, efferent_loses_filtrate: bool) -> t
 
 
 def solve(case: Case, efferent_loses_filtrate: bool = True, rtol: float = 1e-9) -> Answer:
+    """Integrate the Starling flux and the protein's sieving along the capillary. The filtration rate sets the afferent
+    resistance through the feedback, so solve for the rate that reproduces itself.
+    """
+
     def excess(filtration: float) -> float:
         return capillary(case, *perfusion(case, filtration, efferent_loses_filtrate), rtol)[0] - filtration
 

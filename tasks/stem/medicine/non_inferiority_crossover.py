@@ -89,6 +89,9 @@ def events_needed(log_ratio: float, power: float) -> float:
 
 
 def solve(case: Case, lower_limit: bool = True, points: int = 24) -> Answer:
+    """Discount the historical effect to get the margin, and find what crossover dilutes it to from the root of the
+    expected Cox score. Schoenfeld's formula then gives the events, and the chance of an event the patients.
+    """
     margin, power = log_margin(case, lower_limit), case.power_percent / 100
     diluted = diluted_log_ratio(case, margin, points)
     months, weights = follow_up(case, points)

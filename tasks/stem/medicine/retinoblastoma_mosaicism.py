@@ -75,7 +75,11 @@ def repeat_is_called(case: Case, read_chance: np.ndarray) -> np.ndarray:
 
 
 def solve(case: Case, uses_phenotype: bool = True, points: int = 120) -> Answer:
-    """The first entry of each array is the child with no mosaicism."""
+    """Apply Bayes' rule over the mosaic fraction, with the tumours as a Poisson count and the variant reads as a
+    binomial one. Each risk is an average over that posterior.
+
+    The first entry of each array is the child with no mosaicism.
+    """
     mosaic_fractions, weights = mosaic_prior(points)
     fraction = np.append(0, mosaic_fractions)
     prior = np.append(1e6 - case.mosaic_per_million, case.mosaic_per_million * weights)

@@ -66,6 +66,9 @@ def bound_mm(case: Case, depletes: bool) -> float:
 
 
 def solve(case: Case, depletes: bool = True) -> Answer:
+    """The free and the bound agent set the relaxation rates. Compute the spoiled gradient-echo signal at the true flip
+    angles, and make the usual linear fit with the nominal ones.
+    """
     larmor_mhz, bound = GYROMAGNETIC_MHZ_PER_T * case.field_t, bound_mm(case, depletes)
     dispersion = 1 / (1 + (2 * math.pi * larmor_mhz * case.correlation_ns / 1000) ** 2)
     native_per_s = 1000 / (case.native_t1_ms * (case.field_t / REFERENCE_T) ** case.field_exponent)

@@ -59,7 +59,11 @@ def windkessel(case: Case, angular: np.ndarray) -> np.ndarray:
 
 
 def solve(case: Case, inertia: bool = True, parabolic_shear: bool = False, samples: int = 4096) -> Answer:
-    """Every array holds the mean and then the harmonics, as complex amplitudes."""
+    """Treat each harmonic of the pressure apart: its flow is the pressure over the impedances of the artery and the
+    Windkessel in series. Sum the harmonics over one beat for the peaks and the power.
+
+    Every array holds the mean and then the harmonics, as complex amplitudes.
+    """
     radius_m, viscosity = case.radius_mm / 1000, case.viscosity_mpa_s / 1000
     angular = 2 * math.pi * case.beats_per_min / 60 * np.arange(4)
     womersley = radius_m * np.sqrt(angular * DENSITY / viscosity)

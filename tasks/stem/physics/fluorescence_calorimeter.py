@@ -1,6 +1,7 @@
 """Photon statistics of a driven, dephased two-level emitter, and the cryogenic wire that its fluorescence heats."""
 
 from dataclasses import dataclass, replace
+from functools import wraps
 
 import numpy as np
 from scipy.linalg import expm
@@ -71,6 +72,9 @@ def photon_statistics(case: Case, long_window: bool) -> tuple[float, float, floa
 
 
 def solve(case: Case, long_window: bool = False, intervals: int = 32) -> Answer:
+    """The optical Bloch equations give the emission rate and, by quantum regression, the photon correlations. The
+    absorbed photons heat the wire's tip, so solve its nonlinear heat equation for that power.
+    """
     rate, correlation, mandel = photon_statistics(case, long_window)
     area_m2 = case.wire_area_um2 * 1e-12
     wire = Probe(
@@ -92,6 +96,7 @@ def solve(case: Case, long_window: bool = False, intervals: int = 32) -> Answer:
     }
 
 
+@wraps(solve)
 def solve_sub_poissonian(case: Case) -> Answer:
     answer = solve(case)
     require(answer["mandel_q"] < -0.005, "the counts are nearly Poissonian")

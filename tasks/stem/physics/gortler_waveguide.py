@@ -113,6 +113,9 @@ def growth_per_m(case: Case, intervals: int = 40) -> float:
 
 
 def solve(case: Case, intervals: int = 40, samples_per_fwhm: int = 48) -> Answer:
+    """Solve the Görtler eigenvalue problem on the Blasius profile by Chebyshev collocation. The vortices' growth shifts
+    the waveguide's cutoff, and the pulse is propagated through it by Fourier transform.
+    """
     growth = growth_per_m(case, intervals)
     require(growth * case.station_cm / 100 > 0.2, "the vortices hardly grow")
     viscous, centrifugal, _ = disturbance_operators(layer_numbers(case)[1], intervals)

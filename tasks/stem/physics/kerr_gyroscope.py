@@ -86,6 +86,9 @@ def readout(case: Case, precession_deg: float, samples_per_fwhm: int = 48) -> An
 
 
 def solve(case: Case, intervals: int = 32, samples_per_fwhm: int = 48) -> Answer:
+    """Find the orbit's constants of motion from its turning points, and integrate over one radial period. The
+    gyroscope's precession shifts the waveguide's cutoff, and the pulse is propagated through it by Fourier transform.
+    """
     time, azimuth, frame_turn = radial_period(case, intervals)
     return {
         "period_s": time * case.mass_msun * SOLAR_TIME_US * 1e-6,

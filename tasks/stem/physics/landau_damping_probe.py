@@ -65,6 +65,9 @@ def weakly_damped_root(wavenumber: float) -> complex:
 
 
 def solve(case: Case, exact: bool = True, intervals: int = 32) -> Answer:
+    """The complex frequency of the Langmuir wave gives its damping, and so the power that the plasma takes up. Solve
+    the radiating probe's heat equation for its share of that power.
+    """
     plasma_frequency = math.sqrt(case.density_per_cm3 * 1e6 * CHARGE**2 / (EPSILON_0 * ELECTRON_KG))
     debye_m = math.sqrt(case.temperature_ev * CHARGE / ELECTRON_KG) / plasma_frequency
     wavenumber = 2 * math.pi * debye_m / (case.wavelength_mm * 1e-3)

@@ -57,6 +57,9 @@ def oscillation_amplitude(case: Case) -> float:
 
 
 def solve(case: Case, spin_states: int = 2, diamagnetic: bool = True, samples_per_fwhm: int = 32) -> Answer:
+    """The Lifshitz–Kosevich and Dingle factors give the amplitude, and the oscillation frequency gives the density.
+    Propagate the packet along the lower polariton branch by Fourier transform.
+    """
     density = spin_states * CHARGE * case.oscillation_frequency_t / PLANCK
     mass_kg = case.mass * ELECTRON_KG
     cyclotron_sq = (CHARGE * case.field_t / mass_kg * 1e-12) ** 2  # angular frequencies are in rad/ps
