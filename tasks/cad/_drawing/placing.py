@@ -35,8 +35,18 @@ def with_stations(chains: Chains, stations: Sequence[Station], size: Point) -> C
         free = [margin for room, margin in rooms if room >= (LINK_ACROSS_MM if axis < other else LINK_UP_MM)]
         if not free or min(rooms)[0] < STATION_GAP_MM:
             return None
+        crossing = [(each, margin) for margin in (0, 1) for each in chains.get((view, other, margin), ())]
+        if any(_grazes(*each, station, free[0]) or _grazes(station, free[0], *each) for each in crossing):
+            return None
         chains[view, axis, free[0]] = [*chains.get((view, axis, free[0]), ()), station]
     return chains
+
+
+def _grazes(station: Station, margin: int, crossing: Station, its_margin: int) -> bool:
+    """Whether a station's extension line just misses the dot of a crossing one, and so would seem to locate it."""
+    dot = crossing.ends[its_margin]
+    is_on_the_way = (dot[crossing.axis] > station.ends[margin][crossing.axis]) == bool(margin)
+    return is_on_the_way and 0 < abs(dot[station.axis] - station.value) < LINE_GAP_MM
 
 
 class Placer:

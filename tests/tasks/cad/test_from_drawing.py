@@ -12,6 +12,7 @@ from assaygym.tasks.cad import from_drawing
 from assaygym.tasks.cad._drawing import plotting
 from assaygym.tasks.cad._drawing.checking import illegible, undimensioned
 from assaygym.tasks.cad._drawing.features import Holes, InclinedHole, Part, Recess, Slope
+from assaygym.tasks.cad._drawing.placing import with_stations
 from assaygym.tasks.cad._drawing.sheets import HEIGHT_PX, WIDTH_PX, Label, lay_out
 from assaygym.tasks.cad._drawing.views import View, fault_in, merged
 
@@ -122,6 +123,13 @@ def test_the_checker_finds_labels_on_lines_on_labels_and_off_the_sheet(views):
     places = {"line": sheet.lines[0][1][0], "label": sheet.labels[0].centre, "edge": np.array([3, 500])}
     for text, place in places.items():
         assert text in illegible(replace(sheet, labels=[Label(text, place), *sheet.labels]))
+
+
+@pytest.mark.parametrize(("x", "is_clear"), [(30.1, False), (28, True)])
+def test_no_extension_line_just_misses_the_dot_of_another_feature(x, is_clear):
+    notch, hole = Recess(1, -1, 2, (30, 0, 0), (45, 10, 12)), Holes(2, 1, (x, 25, 40), 4, depth=10)
+    stations = notch.stations(BRACKET.size) + hole.stations(BRACKET.size)
+    assert (with_stations({}, stations, BRACKET.size) is not None) == is_clear
 
 
 def test_rays_find_a_spurious_a_missing_and_a_wrongly_dashed_line(views):
