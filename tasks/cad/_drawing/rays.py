@@ -21,14 +21,16 @@ class Convex:
 
     normals: Array
     offsets: Array
-    centre: Array | None = None
+    centre: ArrayLike = (0, 0, 0)
     radius: float = 0
 
     def depth(self, points: Array) -> Array:
         """Positive inside, zero on the boundary and negative outside."""
         depth = (self.offsets[:, None] - self.normals @ points.T).min(axis=0)
         if self.radius:
-            depth = np.minimum(depth, self.radius - np.linalg.norm(self._radial(points - self.centre), axis=1))
+            depth = np.minimum(
+                depth, self.radius - np.linalg.norm(self._radial(points - np.asarray(self.centre)), axis=1)
+            )
         return depth
 
     def _radial(self, vectors: Array) -> Array:
@@ -44,7 +46,7 @@ class Convex:
             else:
                 (ends if rate > 0 else starts)[row] = room[row] / rate
         if self.radius:
-            offset, drift = self._radial(origins - self.centre), self._radial(heading)
+            offset, drift = self._radial(origins - np.asarray(self.centre)), self._radial(heading)
             a, b, c = drift @ drift, offset @ drift, (offset**2).sum(axis=1) - self.radius**2
             if a < 1e-12:
                 starts[-1, c > 0] = 2 * _FAR_MM

@@ -166,7 +166,7 @@ class _Panel:
             edge = self.outline[np.abs(self.outline[:, way] - out(value, 0)[way]) < 0.01]
             sheet.line("dimension", edge[(edge @ outward).argmax()] + 5 * outward, out(value, overall_px + 6))
         values = sorted([0, length, *(station.value for station in stations)])
-        links = list(pairwise(values)) if style == "chain" else [(0, value) for value in values]
+        links = list(pairwise(values)) if style == "chain" else [(0.0, value) for value in values]
         if style == "chain":  # The overall size closes a chain, so its longest link is left open.
             links.remove(max(links, key=lambda link: link[1] - link[0]))
             if not margin:
