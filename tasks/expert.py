@@ -2,6 +2,8 @@
 
 It is a generator. It is given the prompt, yields a `Turn` for each reply, and is sent the observation that the reply
 got. Its episodes are the demonstrations, so each turn says in a sentence or two what it does, and why.
+
+A task without marks needs no such script: see `Task.demonstration`.
 """
 
 import json

@@ -67,7 +67,7 @@ class Family:
     system_libraries: Mapping[str, str] = field(default_factory=dict)  # what it loads on Linux, and Debian's package
     reward: Literal["success", "partial"] = "success"  # the default of that option
     persistent: bool = False  # likewise
-    expert: Expert | None = None  # what `--policy expert` plays
+    expert: Expert | None = None  # what `--policy expert` plays in place of the task's demonstration
 
 
 def family_with_marks(

@@ -105,7 +105,7 @@ CHANNEL_DIAMETER = 4.0
 
 
 def edit(shape: cq.Solid, value: float) -> cq.Shape:
-    """Find the bore by its diameter and the channel that meets it. Then recut it on the same axis at the new diameter."""
+    """Find the bore by its diameter and the channel that meets it. Then recut it on its axis at the new diameter."""
     bore, channel = find_bore(shape, BORE_DIAMETER, CHANNEL_DIAMETER)
     return finished(recut(shape, rod(*bore), rod(bore[0], bore[1], value), [rod(*channel)]))
 

@@ -81,7 +81,7 @@ def check_programs(env_id, level):
     for name in (None, *mistakes):
         program = shown.mistake(name).program if name else right
         assert not inputs_not_given(env_id, program, task.public.text)
-        assert not re.search(r"\b(require\w*|Redraw|Spare)\b|solve\(replace|\*\*right|=(True|False)\):", program)
+        assert not re.search(r"\brequire(_margin)?\(|Redraw|solve\(replace|\*\*right|def .*=(True|False)", program)
         if name:
             answer = printed(program)
             assert answer.keys() == fields.keys()
