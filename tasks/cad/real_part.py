@@ -179,6 +179,7 @@ def plug_stands_proud(shape: cq.Shape, start: cq.Vector, end: cq.Vector, diamete
 
 
 def edit(shape: cq.Solid, value: float) -> cq.Shape:
+    """Find the hole's two rims where the order places them. Plug the hole, and drill it again at the new diameter."""
     rims = [rim(shape, mouth) for mouth in MOUTHS]
     start, end = (edge.arcCenter() for edge in rims)
     return finished(plugged(shape, start, end, 2 * rims[0].radius()).cut(rod(start, end, value)))
