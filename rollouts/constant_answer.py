@@ -15,6 +15,8 @@ def best_constants(shape: Shape, references: Sequence[Any]) -> list[Any]:
     if isinstance(shape, OneOf) and (taken := shape.taken_by(first)) and all(map(taken.fits, references)):
         return best_constants(taken, references)
     if isinstance(shape, Record) and all(references):
+        if any(item.keys() != shape.fields.keys() for item in references):  # the fields are drawn, so none is constant
+            return [*references[1:], first]
         columns = [best_constants(field, [item[name] for item in references]) for name, field in shape.fields.items()]
         return [dict(zip(shape.fields, row, strict=True)) for row in zip(*columns, strict=True)]
     ledger = isinstance(shape, ListOf) and isinstance(shape.item, Record)
