@@ -13,7 +13,7 @@ from ..trajectories import report as reporting
 from ..trajectories import report_files, task_set
 from ..trajectories.output import refuse_to_overwrite, replacing
 from . import flags
-from .console import note, say, say_json, say_table
+from .console import note, progress_bar, say, say_json, say_table
 
 app = typer.Typer()
 
@@ -160,16 +160,24 @@ def view(
     env: Annotated[list[str] | None, Option(help="Also show this env's tasks that have no episode yet.")] = None,
     count: Count = None,
     seed: flags.Seed = 0,
-    pictures: Annotated[bool, Option(help="Rebuild each task to draw it.")] = True,
+    pictures: Annotated[bool, Option(help="Rebuild each task to draw it, and to show its attachments.")] = True,
+    feedback: Annotated[bool, Option(help="Grade failures again to say why. This can name reference values.")] = True,
     force: flags.Force = False,
     as_json: flags.Json = False,
 ) -> None:
     """Write episodes as one self-contained HTML page."""
     from ..trajectories.view import view as write_page
 
-    total = write_page(
-        files or [], out, env=env or (), count=count, seed=seed, pictures=pictures, force=force, **options
-    )
+    choices = {"env": env or (), "count": count, "seed": seed, "pictures": pictures, "feedback": feedback}
+    with progress_bar() as bar:
+        task = bar.add_task("Building the page")
+        total = write_page(
+            files or [],
+            out,
+            force=force,
+            on_progress=lambda finished, total: bar.update(task, completed=finished, total=total),
+            **choices | options,
+        )
     say_json({"entries": total}) if as_json else say(f"Wrote {total} entries to {out}.")
 
 

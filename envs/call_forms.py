@@ -103,15 +103,17 @@ _PLAINLY_A_CALL = re.compile(r'\{\s*+"name"\s*+:\s*+"[\w.-]++"\s*+,\s*+"(?:argum
 
 
 def marked_calls(text: str) -> Iterator[ToolCall]:
-    """Yields the calls that begin with one of the openings in `FORMS`.
+    """Yields the calls that begin with one of the openings in `FORMS`."""
+    return (call for _, _, calls in located_calls(text) for call in calls)
 
-    Each opening has exactly one regex group, so the number of the group that matched tells which form it is.
-    """
+
+def located_calls(text: str) -> Iterator[tuple[int, int, list[ToolCall]]]:
+    """Yields the start and the end of each stretch of text that holds calls, and those calls."""
     position = 0
     while opening := _OPENING.search(text, position):
-        assert opening.lastindex
+        assert opening.lastindex  # each opening has exactly one group, so the group's number tells the form
         calls, position = FORMS[opening.lastindex - 1][2](text, opening.end(), opening[opening.lastindex])
-        yield from calls
+        yield opening.start(), position, calls
 
 
 def unmarked_calls(prose: str, is_answer: Callable[[Any], bool]) -> Iterator[ToolCall]:

@@ -202,6 +202,11 @@ def _facts(episode: Trajectory, task_id: TaskId) -> dict[str, Any]:
     }
 
 
+def settings_of(episode: Trajectory) -> list[str]:
+    """Lists the options and sampling settings that set an episode apart from others, each as `name=value`."""
+    return _options(episode, TaskId.parse(episode["task_id"])) + _sampling(episode)
+
+
 def _options(episode: Trajectory, task_id: TaskId) -> list[str]:
     """Lists the split, and the options that are off their defaults."""
     options = {**episode["options"], **dict(task_id.options), "split": task_id.split, "level": None}
