@@ -1,4 +1,7 @@
-"""Resize a plain through hole in one of your own STEP parts."""
+"""Resize a plain through hole in one of your own STEP parts.
+
+This file also loads a source for `cad/real-part-v1`, which offers more kinds of edit.
+"""
 
 from __future__ import annotations
 
@@ -6,13 +9,13 @@ import codecs
 import hashlib
 import json
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...graders.solid.records import Point, spell, spell_number
+from ...graders.solid.records import Point, Target, pack, spell, spell_number, unpack
 from ...sandbox import Files
 from ..draws import Draws
 from ..family import Entry, Family, Options
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
     import cadquery as cq
 
 MAX_FILE_BYTES = 32 << 20
+OPENING = "`part.step` holds one solid part, in millimetres."
 _SUFFIXES = (".step", ".stp")
 
 
@@ -41,22 +45,55 @@ class Hole:
     clearance: float
 
 
+@dataclass(frozen=True)
+class Export:
+    """A user's solid as the model gets it: a new STEP file, and the binary BREP that this file imports as."""
+
+    step: bytes
+    brep: bytes
+
+    def run(self, job: str, request: Mapping[str, object], code: str = "") -> bytes:
+        return run_job(job, pack(json.dumps(request).encode(), self.brep), code=code)
+
+
+@dataclass(frozen=True)
+class Offer:
+    """An edit that a part invites. The kit's module `job` makes its targets from `request`, and proves them."""
+
+    name: str  # follows the file's name in the task's name
+    label: str  # what a warning calls it
+    identity: tuple[str, int | str]  # the file's fingerprint, and what tells this edit from the file's others
+    job: str
+    request: Mapping[str, object]
+    order: Callable[[], ChangeOrder]
+
+
+#: Lists the edits of a part, given its export and the fingerprint of its file.
+Survey = Callable[[Export, str], list[Offer]]
+
+
 def load(source: Path) -> Mapping[str, Entry]:
     """A task for each hole, named as `bracket.step/3`. All the holes of a part fall in one split."""
+    wanted = (
+        "plain through hole that makes a sound task: a cylinder of 0.5 mm or more that runs square from one flat face "
+        "to another, with no chamfer or crossing"
+    )
+    return load_offers(source, through_holes, wanted)
+
+
+def load_offers(source: Path, survey: Survey, wanted: str) -> Mapping[str, Entry]:
+    """A task for each edit that `survey` finds. If there is none, the error says that the source has no `wanted`."""
     entries = {}
     for name, path in _step_files(source).items():
         fingerprint = _read(path)[1]
-        holes, unsound = _tried_holes(path, fingerprint)
+        offers, unsound = _tried_offers(path, fingerprint, survey)
         if unsound:
-            warnings.warn(f"{path}: these holes are left out: {'; '.join(unsound)}", stacklevel=1)
-        for index in range(len(unsound), len(holes)):
-            build = partial(_build, path, fingerprint, holes, index, len(unsound))
-            entries[f"{name}/{index + 1}"] = Entry(split_of(fingerprint), digest_of(fingerprint, index), build)
+            warnings.warn(f"{path}: these edits are left out: {'; '.join(unsound)}", stacklevel=1)
+        for offer in offers:
+            build = partial(_build, path, fingerprint, offer, offers[0])
+            entries[f"{name}/{offer.name}"] = Entry(split_of(fingerprint), digest_of(*offer.identity), build)
     if not entries:
-        raise ValueError(
-            f"{source} has no plain through hole that makes a sound task: a cylinder of 0.5 mm or more that runs "
-            "square from one flat face to another, with no chamfer or crossing"
-        )
+        raise ValueError(f"{source} has no {wanted}")
     return entries
 
 
@@ -78,72 +115,96 @@ def _read(path: Path) -> tuple[Files, str]:
     return Files({"given.step": data}), hashlib.sha256(data.translate(None, b" \t\r\n")).hexdigest()
 
 
-@lru_cache(maxsize=256)  # some 400 bytes a hole
-def _tried_holes(path: Path, fingerprint: str) -> tuple[list[Hole], list[str]]:
-    """The part's holes, and what is wrong with each before the first that makes a sound task.
+@lru_cache(maxsize=256)  # about a kilobyte an edit
+def _tried_offers(path: Path, fingerprint: str, survey: Survey) -> tuple[list[Offer], list[str]]:
+    """The part's edits from the first that makes a sound task, and what is wrong with each before that one.
 
-    Trying a hole takes seconds, so the others are tried when they are drawn, and this one stands in for any that fails.
+    Trying an edit takes seconds, so the others are tried when they are drawn, and the first replaces any that fails.
     """
-    files = _read(path)[0]
-    holes, unsound = _holes(path, files), []
-    for index, hole in enumerate(holes):
-        try:
-            _part(files, fingerprint, hole, index)
-            break
-        except JobFailed as failure:
-            unsound.append(f"hole {index + 1} makes no sound task ({failure})")
-    return holes, unsound
-
-
-def _holes(path: Path, files: Files) -> list[Hole]:
     try:
-        found = json.loads(run_job("holes", b"{}", files=files))
+        export = _export(path, _read(path)[0])
+        offers, unsound = survey(export, fingerprint), []
     except JobFailed as failure:
         raise ValueError(f"{path} is damaged, or too intricate to read; export it again") from failure
-    if "refusal" in found:
-        raise ValueError(f"{path} {found['refusal']}")
-    return [
-        Hole(tuple(each["start"]), tuple(each["end"]), each["diameter"], each["clearance"]) for each in found["holes"]
-    ]
+    for offer in offers:
+        try:
+            _part(export, offer)
+            break
+        except JobFailed as failure:
+            unsound.append(f"{offer.label} makes no sound task ({failure})")
+    return offers[len(unsound) :], unsound
 
 
-def _part(files: Files, fingerprint: str, hole: Hole, index: int) -> Part:
-    job = json.dumps({"hole": asdict(hole), "values": _values(Draws(fingerprint, index), hole)[0]}).encode()
-    return Part.from_bytes(run_job("holes", job, code=_program(hole).source(), files=files))
+def _export(path: Path, files: Files) -> Export:
+    refusal, step, brep = unpack(run_job("read_step", b"", files=files))
+    if refusal:
+        raise ValueError(f"{path} {refusal.decode()}")
+    return Export(step, brep)
 
 
-def _build(path: Path, fingerprint: str, holes: list[Hole], index: int, sound_index: int, options: Options) -> Task:
+def _part(export: Export, offer: Offer) -> Part:
+    order = offer.order()
+    targets = export.run(offer.job, {**offer.request, "values": order.values}, order.solution.source())
+    return Part(export.step, export.brep, tuple(map(Target.from_bytes, unpack(targets))))
+
+
+def _build(path: Path, fingerprint: str, offer: Offer, sound: Offer, options: Options) -> Task:
     files, present_fingerprint = _read(path)
     if present_fingerprint != fingerprint:
         raise ValueError(f"{path} has changed since it was loaded; make the environment again")
+    export = _export(path, files)
     try:
-        part = _part(files, fingerprint, holes[index], index)
+        part = _part(export, offer)
     except JobFailed as failure:
-        substitute = f"so its task is about hole {sound_index + 1}"
-        warnings.warn(f"hole {index + 1} of {path} makes no sound task ({failure}), {substitute}", stacklevel=1)
-        index, part = sound_index, _part(files, fingerprint, holes[sound_index], sound_index)
+        substitute = f"so its task is about {sound.label}"
+        warnings.warn(f"{offer.label} of {path} makes no sound task ({failure}), {substitute}", stacklevel=1)
+        offer, part = sound, _part(export, sound)
+    return make_task(offer.order(), part, options, unit=f"part-{fingerprint[:12]}")
+
+
+def through_holes(export: Export, fingerprint: str) -> list[Offer]:
+    holes = [
+        Hole(tuple(each["start"]), tuple(each["end"]), each["diameter"], each["clearance"])
+        for each in json.loads(export.run("holes", {}))
+    ]
+    offers = []
+    for index, hole in enumerate(holes):
+        name, order = str(index + 1), partial(_order, holes, index, fingerprint)
+        offers.append(Offer(name, f"hole {name}", (fingerprint, index), "holes", {"hole": asdict(hole)}, order))
+    return offers
+
+
+def _order(holes: list[Hole], index: int, fingerprint: str) -> ChangeOrder:
     hole = holes[index]
     values, limits = _values(Draws(fingerprint, index), hole)
     text = (
-        "`part.step` holds one solid part, in millimetres.\n\n"
+        f"{OPENING}\n\n"
         f"Change order: set the diameter of the Ø{spell_number(hole.diameter, 6)} through hole that runs from "
         f"{spell(hole.start, 6)} to {spell(hole.end, 6)} to `value`, about the same axis and between the same two flat "
         "faces. A smaller hole gets its material back, flush with those faces. These figures are rounded."
     )
+    method = (
+        "I find the hole's two rims by their diameter and their centres, which gives its exact axis. Then I plug the "
+        "hole between them, and drill it again at the new diameter."
+    )
     others = [wrong_feature(_program(holes[index - 1]), "hole")] if len(holes) > 1 else []
-    order = ChangeOrder(text, values, limits, _program(hole), (never_fills, plug_stands_proud, *others))
-    return make_task(order, part, options, unit=f"part-{fingerprint[:12]}")
+    return ChangeOrder(text, values, limits, _program(hole), (never_fills, plug_stands_proud, *others), method=method)
+
+
+def four_values(rng: Draws, smaller: Sequence[float], larger: Sequence[float]) -> tuple[float, ...]:
+    """The nominal value and three hidden ones. The hidden ones lie on each side of the present one that has any."""
+    hidden = [rng.choice(side) for side in (smaller, larger) if side]
+    nominal, *others = rng.shuffled([value for value in (*smaller, *larger) if value not in hidden])
+    return nominal, *rng.shuffled((hidden + others)[:3])
 
 
 def _values(rng: Draws, hole: Hole) -> tuple[tuple[float, ...], tuple[float, float]]:
     """The nominal diameter and three hidden ones, on both sides of the present one where there is room to grow."""
     room = round(2 * hole.clearance / hole.diameter, 6)
     smaller, larger = list(range(60, 95, 2)), [percent for percent in range(106, 141, 2) if percent < 91.7 * room]
-    hidden = [rng.choice(side) for side in (smaller, larger) if side]
-    nominal, *others = rng.shuffled([percent for percent in smaller + larger if percent not in hidden])
-    percents = [nominal, *rng.shuffled((hidden + others)[:3])]
+    percents = four_values(rng, smaller, larger)
 
-    def diameter(percent: int) -> float:
+    def diameter(percent: float) -> float:
         return float(f"{round(hole.diameter * percent / 100, 7):.3g}")
 
     return tuple(map(diameter, percents)), (diameter(smaller[0]), diameter((smaller + larger)[-1]))

@@ -6,11 +6,12 @@ import cadquery as cq
 from OCP.BRepAdaptor import BRepAdaptor_Surface
 from OCP.BRepTools import BRepTools_ReShape
 
-#: A hole that is less true than this has no one right edit.
-_TRUE_MM = 1e-5
+from .hole_edits import TRUE_MM
+
 #: Exports round, and fit rims to a tolerance of their own. A hole that is true to this was meant to be true.
 _NEARLY_TRUE_MM = 5e-3
 
+Neighbours = dict[cq.Shape, set[cq.Face]]
 Walls = frozenset[cq.Face]
 #: The flat faces that a hole opens into, each with its rim.
 Ends = list[tuple[cq.Face, cq.Wire]]
@@ -18,12 +19,17 @@ Ends = list[tuple[cq.Face, cq.Wire]]
 Drilling = tuple[cq.Vector, cq.Vector, float]
 
 
-def passages(solid: cq.Shape) -> list[tuple[Walls, Ends]]:
-    """The sets of faces that join an opening in one flat face to an opening in another."""
-    neighbours: dict[cq.Shape, set[cq.Face]] = {}
+def faces_by_edge(solid: cq.Shape) -> Neighbours:
+    neighbours: Neighbours = {}
     for face in solid.Faces():
         for edge in face.Edges():
             neighbours.setdefault(edge, set()).add(face)
+    return neighbours
+
+
+def passages(solid: cq.Shape) -> list[tuple[Walls, Ends]]:
+    """The sets of faces that join an opening in one flat face to an opening in another."""
+    neighbours = faces_by_edge(solid)
     mouths: dict[Walls, Ends] = {}
     for face in solid.Faces():
         for wire in face.innerWires() if face.geomType() == "PLANE" else []:
@@ -39,7 +45,7 @@ def true_hole(walls: Walls, ends: Ends) -> Drilling | None:
         return None
     start, end, radius = rims[0][0].arcCenter(), rims[1][0].arcCenter(), rims[0][0].radius()
     length = (end - start).Length
-    if length < _TRUE_MM or any(wall.geomType() != "CYLINDER" or wall.innerWires() for wall in walls):
+    if length < TRUE_MM or any(wall.geomType() != "CYLINDER" or wall.innerWires() for wall in walls):
         return None
     axis = (end - start) / length
     errors = [
@@ -50,7 +56,7 @@ def true_hole(walls: Walls, ends: Ends) -> Drilling | None:
         (ends[0][0].normalAt() + axis).Length * radius,
         (ends[1][0].normalAt() - axis).Length * radius,
     ]
-    return (start, end, 2 * radius) if max(map(abs, errors)) < _TRUE_MM else None
+    return (start, end, 2 * radius) if max(map(abs, errors)) < TRUE_MM else None
 
 
 def redrilled(solid: cq.Shape) -> cq.Shape | None:
@@ -95,5 +101,5 @@ def _meant_hole(walls: Walls, ends: Ends) -> Drilling | None:
         *(rim.Length() / (2 * math.pi) - radius for rim in (first_rim, second_rim)),
         sum(wall.Area() for wall in walls) / (2 * math.pi * radius) - length,
     ]
-    is_parallel = (second.normalAt() - square).Length * radius < _TRUE_MM
+    is_parallel = (second.normalAt() - square).Length * radius < TRUE_MM
     return (start, end, 2 * radius) if is_parallel and max(map(abs, errors)) < _NEARLY_TRUE_MM < length else None

@@ -162,10 +162,10 @@ def test_a_hole_that_was_meant_to_be_true_is_made_so_and_a_slanted_one_is_not(tm
 def test_every_listed_task_resets_although_a_hole_defeats_the_kernel(tmp_path, monkeypatch, failing, listed):
     part = real_part._part
 
-    def failing_part(files, fingerprint, hole, index):
-        if index == failing:
+    def failing_part(export, offer):
+        if offer.name == str(failing + 1):
             raise JobFailed("the tolerance is above the limit")
-        return part(files, fingerprint, hole, index)
+        return part(export, offer)
 
     monkeypatch.setattr(real_part, "_part", failing_part)
     with pytest.warns(UserWarning, match=f"hole {failing + 1} .*tolerance"):
