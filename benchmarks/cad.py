@@ -1,9 +1,15 @@
-"""Grading the four solids of a correct edit, beside CAD-Preserve's boolean criterion on the same solids."""
+"""Grading a correct edit, beside CAD-Preserve's boolean criterion; and a reset with and without the disk cache."""
 
 import importlib.util
 import io
+import os
+import resource
+import subprocess
+import sys
+import tempfile
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
@@ -15,6 +21,13 @@ from assaygym.sandbox import Call, Limits, Result
 from assaygym.tasks import catalogue
 
 from ._timing import median_seconds, print_table
+
+#: Prints the CPU time that starting Python and importing took, and then makes an environment and resets it.
+RESET = """\
+import sys, time, gymnasium, assaygym
+print(time.process_time())
+gymnasium.make(sys.argv[1], source=sys.argv[2] or None).reset(seed=0)
+"""
 
 
 @dataclass
@@ -57,6 +70,37 @@ def measure(env_id: str, level: int) -> tuple[float, float, int]:
     return seconds["grader"], seconds["booleans"], sum(passed.values())
 
 
+def reset_seconds(env_id: str, source: str, cache: str) -> tuple[float, float]:
+    """The CPU seconds of a new process and its sandbox: for Python's start and the imports, and for all the rest."""
+
+    def spent() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    before = spent()
+    command = [sys.executable, "-c", RESET, env_id, source]
+    imports = float(subprocess.check_output(command, env=os.environ | {"ASSAY_CACHE": cache}))
+    return imports, spent() - before - imports
+
+
+def cached_resets() -> None:
+    import cadquery as cq
+
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        plate = cq.Workplane().box(200, 120, 12).edges("|Z").fillet(8).faces(">Z").workplane()
+        path = str(Path(folder, "plate.step"))
+        cq.exporters.export(plate.rarray(30, 28, 6, 4).cboreHole(6.6, 11, 6), path)
+        for env_id, source in [("cad/real-part-v1", path), ("cad/manifold-port-v0", ""), ("cad/pocket-depth-v0", "")]:
+            (_, first), (imports, again) = (reset_seconds(env_id, source, folder) for _ in range(2))
+            rows.append((env_id, f"{first:.2f}", f"{again:.2f}", f"{first / again:.0f}x", f"{imports:.2f}"))
+    print_table(
+        "`make` and `reset` in a new process, in CPU seconds. The real part is a plate with 24 counterbored holes.",
+        ["Family", "Empty cache", "Repeated", "Ratio", "Imports, which both pay besides"],
+        rows,
+    )
+
+
 def main() -> None:
     if not importlib.util.find_spec("cadquery"):
         print("Skipped: it needs the cad extra.")
@@ -76,3 +120,4 @@ def main() -> None:
             for name, ours, theirs, passed, count in rows
         ],
     )
+    cached_resets()

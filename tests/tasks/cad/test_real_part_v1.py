@@ -190,9 +190,29 @@ def test_a_part_with_no_hole_is_refused_by_name(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("error:.*no sound task")
-def test_the_audit_is_clean_on_every_task_of_a_part_at_an_odd_angle(tmp_path, own_cache):
+def test_the_audit_is_clean_on_every_kind_of_edit_to_a_part_at_an_odd_angle(tmp_path, own_cache):
     posed = block().rotate((0, 0, 0), (1, 2, 3), 37).translate((-300.123, 41.7, 9.01))
     path = saved(posed, tmp_path / "block.step")
-    assert len(real_part_v1.load(path)) == 17
-    (row,) = assaygym.audit("cad/real-part-v1", 17, source=path, workers=1)
-    assert row.faults == [] and row.solutions_accepted.passed == 17
+    assert len(real_part_v1.load(path)) == 17  # Seven through holes come first.
+    (row,) = assaygym.audit("cad/real-part-v1", 11, seed=6, source=path, workers=1)
+    assert row.faults == [] and row.solutions_accepted.passed == 11
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("error:.*no sound task")
+def test_the_nist_parts_give_blind_holes_and_patterns_whose_edits_are_all_proved(shared, own_cache):
+    entries = real_part_v1.load(shared / "cad")
+    expected = {"through-diameter": 93, "blind-diameter": 2, "blind-depth": 2, "pattern-diameter": 21, "row-pitch": 3}
+    assert Counter(map(kind_of, entries)) == expected
+    for name, entry in entries.items():
+        if kind_of(name) != "through-diameter":
+            entry.build(PLAIN)  # which tries the solution at all four values
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["blind-diameter", "blind-depth", "pattern-diameter", "row-pitch"])
+def test_the_audit_is_clean_on_a_nist_task_of_each_kind(shared, own_cache, kind):
+    path = shared / "cad" / ("nist_ctc_01_asme1_rd.stp" if kind.startswith("blind") else "nist_ctc_03_asme1_rc.stp")
+    seed = list(real_part_v1.load(path)).index(f"{path.name}/{kind}-1")
+    (row,) = assaygym.audit("cad/real-part-v1", 1, seed=seed, source=path, workers=1)
+    assert row.faults == [] and row.solutions_accepted.passed == 1
