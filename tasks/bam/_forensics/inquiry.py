@@ -138,7 +138,7 @@ def fit(records: Records, wiring: Wiring, clocks: Clocks, steps: Steps, *, local
     """A `local` fit looks at changes in the misfit alone, so that steps which are yet to be found do not pull on it."""
 
     def unpack(numbers: Array) -> tuple[Clocks, Steps]:
-        pairs = dict(zip(clocks | steps, numbers.reshape(-1, 2).tolist(), strict=True))
+        pairs: dict[str, Any] = dict(zip(clocks | steps, numbers.reshape(-1, 2).tolist(), strict=True))
         return {name: pairs[name] for name in clocks}, {name: pairs[name] for name in steps}
 
     def residuals(numbers: Array) -> Array:
@@ -210,7 +210,7 @@ def next_steps(series: Series, steps: Steps) -> Steps:
     best: tuple[float, Steps] = (25, {})
     for group in (group for group in groups if not steps.keys() & group):
         totals = sum(pull[name] for name in group), sum(weight[one, other] for one in group for other in group)
-        pulled, weighed = (np.convolve(total, np.ones(WINDOW), "valid") for total in totals)
+        pulled, weighed = (np.convolve(np.asarray(total), np.ones(WINDOW), "valid") for total in totals)
         error, variance = pulled / (weighed + 1), 1 / (weighed + 1)
         jump, variance = error[WINDOW:] - error[:-WINDOW], variance[WINDOW:] + variance[:-WINDOW]
         is_clear = (np.abs(jump) > SMALLEST_STEP / 2) & (variance < NOISE**2)

@@ -99,7 +99,8 @@ def _spoil(readings: dict[str, Floats], times_s: Floats, fault: Fault, rate_hz: 
         other = fault.subjects[1]
         readings[name], readings[other] = readings[other], readings[name]
     elif fault.kind == "repeated":
-        _replay(readings[name], *np.searchsorted(times_s, [fault.start_s, fault.end_s]), rate_hz)
+        start, end = np.searchsorted(times_s, [fault.start_s, fault.end_s])
+        _replay(readings[name], start, end, rate_hz)
     elif fault.kind == "gain_step":
         readings[name] *= _stepping(times_s, fault.start_s, fault.factor)
     else:
