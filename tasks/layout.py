@@ -61,7 +61,8 @@ def _as_typed(line: str) -> str:
 
 def _groups(line: str) -> list[tuple[int, int, list[int]]]:
     """Where each outermost pair of brackets opens and closes, and where a line may break within it."""
-    groups, commas, depth, start, in_header = [], [], 0, 0, False
+    commas: list[int] = []
+    groups, depth, start, in_header = [], 0, 0, False
     for token in re.finditer(rf"{_STRING}|[][(){{}},:]|\b(?:lambda|for|in)\b", line):
         if token[0] in ("(", "[", "{"):
             depth += 1
