@@ -51,7 +51,7 @@ def demonstrated(attempt: Attempt, method: str, rules: Rules, tier: Tier) -> lis
     submission: Mapping[str, Any] = {"code": program}
     if not rules.public.program:
         calls.append(("python", submission))
-        submission = {"answer": json.loads(_printed(program, rules, tier))}
+        submission = {"answer": attempt.answer or json.loads(_printed(program, rules, tier))}
     turns = [*_turns(calls, rules), [("submit", submission)]]
     first = next(turn for turn in turns if any(program in arguments.values() for _, arguments in turn))
     return [expert_action(Turn(method if turn is first else "", tuple(turn)), rules) for turn in turns]

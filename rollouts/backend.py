@@ -46,7 +46,10 @@ class Backend(Protocol):
         """
 
     def scripts(self, job: Job, policy: str) -> list[WorkedEpisode]:
-        """Returns the task's solution for the policy "reference", and each of its mistakes for "mistakes"."""
+        """Returns the task's solution for the policy "reference", and each of its mistakes for "mistakes".
+
+        Mistakes take the form of the task's demonstration, if it has one and they are all programs.
+        """
 
     def play_expert(self, job: Job) -> Trajectory | None:
         """Plays a whole episode with the expert, or None if this task has none."""
@@ -81,10 +84,12 @@ class LocalBackend:
         if policy == "reference":
             return [(env.solution(), {})]
         attempts = env.task.private.mistakes()
-        if shown := demonstration_in(env):
+        shown = demonstration_in(env)
+        worked = {name: shown.mistake(name) for name in attempts} if shown else {}
+        if shown and all(attempt.program for attempt in worked.values()):
             return [
                 (
-                    demonstrated(shown.mistake(name), shown.method, env.episode.rules, env.tier),
+                    demonstrated(worked[name], shown.method, env.episode.rules, env.tier),
                     {"mistake": name, "explanation": attempt.explanation, "worked": True},
                 )
                 for name, attempt in attempts.items()
