@@ -15,12 +15,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
-#: `make test` holds these families, one of each suite, to the contract. `make test-families` takes all the others.
+#: `make test` holds these quick families to the contract. `make test-families` takes all the others.
 SAMPLE = {
     "bam/gas-volume-v0",
     "biogas/underspecified-v0",
     "cad/bore-resize-v0",
-    "control/attitude-v0",
     "design/optical-coating-v0",
     "lab/reaction-network-v0",
     "nasa/correlated-replicates-v0",

@@ -55,6 +55,7 @@ def documented_suite(root, folder):
 
 
 @pytest.mark.skipif(not UV.exists(), reason="uv is not beside this Python; `make test` installs it")
+@pytest.mark.families
 @pytest.mark.parametrize("origin", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def test_installed_elsewhere_the_demo_runs_and_the_sandbox_hides_every_suite(origin, root, tmp_path):
     copy = tmp_path / "copy"
