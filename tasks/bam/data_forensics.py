@@ -159,4 +159,13 @@ def _meaning(ask: Ask, rig: Rig) -> str:
     return f"{text}, for the {ask.side} wire alone" if ask.side else f"{text}, for both wires together"
 
 
-FAMILY = Family(draw=draw, build=build, unit=lambda case: case.workpiece, levels=tuple(range(1, 11)), max_turns=20)
+FAMILY = Family(
+    draw=draw,
+    build=build,
+    unit=lambda case: case.workpiece,
+    levels=tuple(range(1, 11)),
+    max_turns=20,
+    unsolvable=lambda setup: None if setup.tools else "its recordings can be read by a program only; leave tools on",
+    reward="partial",
+    persistent=True,
+)

@@ -24,7 +24,7 @@ from .orders import Sibling, Values
 from .plates import pieces, solid_of
 
 #: A solid that is not wholly right earns at most this share of its sibling's credit.
-PARTIAL_CREDIT = 0.5
+PARTIAL_CREDIT = 0.3
 #: Probes lie this far to either side of a surface.
 _STANDOFF_MM = 0.05
 

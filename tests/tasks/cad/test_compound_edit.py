@@ -169,9 +169,9 @@ def edit(shape, values):
     ("result", "score"),
     [
         ("fill(move(shape))", 1),
-        ("fill(shape)", 0.25),
-        ("fill(move(shape), 15.001)", 0.5),
-        ("spoil(fill(move(shape)))", 0.25),
+        ("fill(shape)", 0.15),
+        ("fill(move(shape), 15.001)", 0.3),
+        ("spoil(fill(move(shape)))", 0.15),
         ("shape", 0),
         ("cq.Solid.makeBox(1, 1, 1)", 0),
         ("cq.Compound.makeCompound([fill(shape), shape])", 0),
@@ -180,7 +180,7 @@ def edit(shape, values):
 )
 def test_an_edit_in_place_passes_and_anything_less_earns_by_feature(judge, result, score):
     verdict = judge.grade(IN_PLACE + result, Runner())
-    assert (verdict.score, verdict.success) == (score, score == 1), verdict.feedback
+    assert (verdict.score, verdict.success) == (pytest.approx(score), score == 1), verdict.feedback
 
 
 def test_the_test_tool_locates_nothing_that_is_left_undone_and_runs_out(judge):
