@@ -30,9 +30,10 @@ class Usage(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Reply:
-    """An action with its usage. With `abort`, it is kept unread and the episode ends so; `error` says why.
+    """What a policy may return in place of a bare action, to add its token usage or to abort the episode.
 
-    `logprobs` is whatever the server says of the reply's tokens. The runner records it with the step.
+    With `abort`, the action is recorded but not played, the episode ends with that outcome, and `error` says why.
+    `logprobs` is whatever the server says of the reply's tokens, and the runner records it with the step.
     """
 
     action: Any = ""
@@ -43,7 +44,10 @@ class Reply:
 
 
 def reply_from_server(action: Any, finish_reason: object, usage: Usage) -> Reply:
-    """Decides whose failure a server's reply is. An empty one is the model's, unless the server counted no token."""
+    """Makes a `Reply` from a server's answer, and aborts the episode if it was cut off or filtered.
+
+    An empty reply is the model's own failure, unless the server says that it generated no token.
+    """
     if abort := _ENDINGS.get(str(finish_reason)):
         return Reply(action, usage, abort, f"the reply ended in {finish_reason}" if abort == "provider_error" else "")
     kept = as_action(action)
@@ -54,7 +58,11 @@ def reply_from_server(action: Any, finish_reason: object, usage: Usage) -> Reply
 
 
 def context_is_full(messages: Sequence[Mapping[str, Any]], reason: str) -> Reply:
-    """A conversation that the model has made too long is its failure. A first prompt that does not fit is not."""
+    """Ends an episode that no longer fits the model's context.
+
+    If the model's own replies made it too long, that is the model's failure. If the first prompt does not fit, it is
+    not.
+    """
     if any(message["role"] == "assistant" for message in messages):
         return Reply(abort="token_limit", error=reason)
     return Reply(
@@ -63,14 +71,15 @@ def context_is_full(messages: Sequence[Mapping[str, Any]], reason: str) -> Reply
 
 
 def request_of(env: AssayEnv) -> tuple[list[dict[str, Any]], list[dict[str, Any]] | None]:
-    """What the policy is shown next: the messages and, under the native protocol, the tools."""
+    """Returns what the policy is shown next: the messages and, under the native protocol, the tools."""
     return env.messages(), env.tool_schemas() if env.episode.rules.protocol == "native" else None
 
 
 def take_turn(wrapped: gym.Env[str, Any], reply: Any) -> StepResult:
     """Plays an action or a `Reply`, and returns what `step` does.
 
-    A failure of ours does not raise: it ends the episode with the reward None. After the end, nothing is played.
+    If the sandbox fails, this does not raise, but ends the episode with the reward None. If the episode has already
+    ended, nothing is played.
     """
     env = cast(AssayEnv, wrapped.unwrapped)
     if env.episode.verdict:
@@ -85,13 +94,15 @@ def take_turn(wrapped: gym.Env[str, Any], reply: Any) -> StepResult:
 
 
 def demonstration_in(env: AssayEnv) -> Demonstration | None:
-    """The current task's demonstration, if it has one that the episode's rules allow, and no scripted expert."""
+    """Returns the current task's demonstration, unless it has none, the rules forbid it, or it has a
+    scripted expert.
+    """
     is_scripted = catalogue.family(env.episode.built.id.family).expert is not None
     return env.task.demonstration() if can_demonstrate(env.episode.rules) and not is_scripted else None
 
 
 def why_no_expert(env: AssayEnv) -> str | None:
-    """None if the current task has an expert."""
+    """Says why no expert can play the current task, or returns None if one can."""
     family = env.episode.built.id.family
     if catalogue.family(family).expert or demonstration_in(env):
         return None

@@ -1,4 +1,4 @@
-"""A task's solution, a mistake or an expert's turn, written as the actions that an episode's rules read."""
+"""Writes a task's solution, a mistake or an expert's turn as actions, in a form that the episode's rules accept."""
 
 import json
 from collections.abc import Mapping
@@ -7,9 +7,9 @@ from typing import Any
 from ..graders.json_objects import last_object
 from ..graders.runner import Runner
 from ..sandbox import Tier
+from ..tasks._deriving.layout import as_comment
 from ..tasks.expert import Turn
 from ..tasks.hashing import digest_of
-from ..tasks.layout import as_comment
 from ..tasks.task import Attempt
 from ..tasks.tools import ToolSpec
 from .episode import program_call
@@ -20,7 +20,7 @@ _Call = tuple[str, Mapping[str, Any]]
 
 
 def actions(attempt: Attempt, rules: Rules, tier: Tier) -> list[str]:
-    """The last action is a plain submission."""
+    """Returns the actions of an attempt. The last is a plain submission: bare JSON, or one fenced program."""
     calls = [_call(name, argument, rules) for name, argument in attempt.calls if name in rules.tools]
     if attempt.program is None:
         submission = json.dumps(attempt.answer)
@@ -35,12 +35,14 @@ def actions(attempt: Attempt, rules: Rules, tier: Tier) -> list[str]:
 
 
 def can_demonstrate(rules: Rules) -> bool:
-    """A program cannot work an answer out where no code is run."""
+    """Tells whether a worked program can be played. Where no code is run, it cannot work an answer out."""
     return rules.code_tools or rules.public.program is not None
 
 
 def demonstrated(attempt: Attempt, method: str, rules: Rules, tier: Tier) -> list[Action]:
-    """The actions of an attempt whose `method` comes just before its program. What is submitted is what that prints."""
+    """Returns the actions of an attempt, with its `method` just before its program. It submits what the
+    program prints.
+    """
     program = attempt.program
     assert program
     if rules.one_step and not rules.public.program:
@@ -58,7 +60,7 @@ def demonstrated(attempt: Attempt, method: str, rules: Rules, tier: Tier) -> lis
 
 
 def expert_action(turn: Turn, rules: Rules) -> Action:
-    """With one reply only, the program that would have printed the answer is submitted."""
+    """Writes an expert's turn as an action. In a one-step env, it submits the program that would have been run."""
     calls = [("submit" if rules.one_step else name, arguments) for name, arguments in turn.calls]
     remark = (rules.open_reasoning or "") + turn.remark
     if rules.protocol == "text":
@@ -78,7 +80,9 @@ def _call(name: str, argument: Any, rules: Rules) -> _Call:
 
 
 def _turns(calls: list[_Call], rules: Rules) -> list[list[_Call]]:
-    """A call a turn. With too few turns, the earliest calls that only run code go, and the rest share turns."""
+    """Gives each call its own turn. If turns are short, the earliest calls that only run code are dropped, and others
+    share.
+    """
     room, calls = rules.max_turns - 1, list(calls)
     for call in [call for call in calls if rules.tools[call[0]].runs_code][: max(len(calls) - room, 0)]:
         calls.remove(call)
@@ -89,7 +93,7 @@ def _turns(calls: list[_Call], rules: Rules) -> list[list[_Call]]:
 
 
 def _written(calls: list[_Call], rules: Rules) -> str:
-    """The plain form of a lone call where the text protocol reads it as that call, and the tagged form otherwise."""
+    """Writes calls as text: a lone call in its plain form if that will be read rightly, and otherwise in tags."""
     if rules.protocol == "text" and len(calls) == 1 and (plain := _plain(*calls[0], rules)):
         implied = rules.implied_call(plain)
         if implied and implied.name == calls[0][0]:

@@ -1,4 +1,4 @@
-"""What plays an episode: any callable on its messages, or the task's own solution and mistakes."""
+"""The players of a run: a user's policy, the expert, or the task's own solution and mistakes."""
 
 import warnings
 from collections import Counter
@@ -22,12 +22,12 @@ class Player(Protocol):
         """The provenance that all its episodes share."""
 
     def play(self, backend: Backend, job: Job, done: Container[str]) -> Iterator[Trajectory]:
-        """A job's episodes, less the named mistakes in `done`."""
+        """Plays a job, and yields its episodes. Named mistakes that are in `done` are skipped."""
 
 
 @dataclass(frozen=True)
 class WorkedPlayer:
-    """The solution ("reference"), or every named mistake ("mistakes")."""
+    """Plays each task's solution (the policy "reference"), or each of its named mistakes (the policy "mistakes")."""
 
     policy: str
 
@@ -44,7 +44,7 @@ class WorkedPlayer:
 
 
 class ExpertPlayer:
-    """The family's expert, whose episodes are demonstrations."""
+    """Plays each task's expert, whose episodes are demonstrations."""
 
     @property
     def settings(self) -> Mapping[str, Any]:
@@ -59,6 +59,8 @@ class ExpertPlayer:
 
 @dataclass(frozen=True)
 class PolicyPlayer:
+    """Asks a user's policy for each reply, and adds up its usage."""
+
     policy: Policy
     settings: Mapping[str, Any]
     finish: Callable[[Any], Any] = lambda returned: returned  # waits for an async policy

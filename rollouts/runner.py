@@ -96,9 +96,9 @@ def run(
 async def run_async(
     env: str | Sequence[str] | None = None, policy: str | Policy = "reference", **arguments: Any
 ) -> Summary:
-    """`run`, for a caller that is in an event loop. An async policy is awaited on that loop.
+    """Does what `run` does, for a caller that is in an event loop. An async policy is awaited on that loop.
 
-    If this is cancelled, it waits for the episodes under way, and the same call goes on from the file.
+    If this is cancelled, it waits for the episodes under way. Calling it again goes on from the file.
     """
     cancelled, report = threading.Event(), arguments.pop("on_progress", lambda finished, total: None)
 
@@ -118,7 +118,7 @@ async def run_async(
 
 
 def _with_experts(envs: list[AssayEnv], episodes: int | None, seed: int) -> list[AssayEnv]:
-    """Leaves out, with a warning, the envs whose first tasks have no expert. That may not be all of them."""
+    """Leaves out, with a warning, the envs whose first tasks have no expert. It raises if that is all of them."""
     reasons = {env: reason for env in envs if (reason := _why_no_expert(env, scheduled(env, episodes, seed)))}
     if reasons:
         reason = next(iter(reasons.values()))

@@ -29,17 +29,19 @@ MISTAKE_MARGIN = 3
 
 
 def require_margin(value: float, threshold: float, share: float = 0.01) -> None:
-    """Draws again if a decision would hang on less than this share of the larger of the two."""
+    """Rejects the drawn case if a value and its threshold differ by less than this share of the larger one."""
     require(abs(value - threshold) > share * max(abs(value), abs(threshold)), "a decision is too close to call")
 
 
 def asked(fields: Fields, results: Answer) -> dict[str, Any]:
-    """The fields that are asked for, as JSON data."""
+    """Returns the fields that the task asks for, as JSON data."""
     return {name: _plain(shape, results[name]) for name, shape in fields.items()}
 
 
 def tolerances_apart(fields: Fields, results: Answer, reference: Answer) -> float:
-    """The largest difference between two results, in tolerances. Exact fields that differ are infinitely far apart."""
+    """Returns the largest difference between two results, counted in tolerances. It is infinite if exact
+    fields differ.
+    """
     given, expected = asked(fields, results), asked(fields, reference)
     return max(_distance(shape, given[name], expected[name]) for name, shape in fields.items())
 
@@ -55,10 +57,11 @@ def calculation_task(
     later: Mapping[str, Callable[[], Attempt]] | None = None,
     demonstration: Callable[[], Demonstration] | None = None,
 ) -> Task:
-    """The task, from attempts whose answers are solvers' results. It draws again if one in `wrong` would come close.
+    """Makes the task from a right attempt and wrong ones, whose answers are the results of solvers.
 
-    `later` holds mistakes that were added after the family's release. They never change which task a seed gives:
-    one that would come close is left out.
+    The case is rejected if a mistake in `wrong` would come close to passing. `later` holds mistakes that were added
+    after the family's release. They never change which task a seed gives, so one that would come close is just left
+    out.
     """
     shape = Record(fields=fields)
     reference = asked(fields, right.answer)
@@ -102,14 +105,16 @@ def calculation_task(
     return Task(public, private)
 
 
-def needed(case: Any) -> dict[str, Any]:
-    """The case without its spare fields: two problems that differ only in those are one, and share a split."""
+def solver_inputs(case: Any) -> dict[str, Any]:
+    """Returns the case without its spare fields. Two cases that differ only in those are one problem, and share a
+    split.
+    """
     kinds = type(case).__annotations__
     return {name: getattr(case, name) for name in kinds if _SPARE not in getattr(kinds[name], "__metadata__", ())}
 
 
 def topic_of(function: Callable[..., Any]) -> str:
-    """The folder of the family file that defines a function."""
+    """Returns a family's topic, which is the folder of the file that defines this function."""
     return function.__module__.split(".")[-2].replace("_", "-")
 
 
@@ -147,3 +152,7 @@ def _kind(shape: Shape) -> str:
     else:
         kind = {Integer: "integer", Boolean: "true or false", Rational: 'exact fraction, as "p/q"'}[type(shape)]
     return f"{kind}, or null" if shape.nullable else kind
+
+
+# An earlier name, kept for programs that import it.
+needed = solver_inputs

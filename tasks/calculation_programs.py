@@ -9,11 +9,11 @@ from functools import lru_cache
 from typing import Any
 
 from ..graders import Rational, Shape
+from ._deriving.layout import as_comment, laid_out
+from ._deriving.specialising import specialised
 from .hashing import digest_of
-from .layout import as_comment, laid_out
 from .mistakes import Mistake
 from .programs import Function, assemble, method_of
-from .specialising import specialised
 from .task import Attempt, Demonstration
 
 

@@ -16,7 +16,7 @@ from ..graders.json_objects import last_object
 
 @dataclass(frozen=True)
 class Turn:
-    """`calls` are (tool name, arguments), at most eight. The environment writes them in the form that it reads."""
+    """One reply of an expert: a remark, and up to eight calls, each a tool's name with its arguments."""
 
     remark: str
     calls: tuple[tuple[str, Mapping[str, Any]], ...]
@@ -27,12 +27,12 @@ Expert = Callable[[str], Script]
 
 
 def run(remark: str, program: str) -> Turn:
-    """Runs a program. Keep it self-contained, so that it also works where no state is kept between calls."""
+    """Makes a turn that runs a program. Keep the program self-contained, so that it also works without a notebook."""
     return Turn(remark, (("python", {"code": program}),))
 
 
 def submit_printed(remark: str, observation: str) -> Turn:
-    """Submits the last JSON object that a program printed. If it printed none, the submission is empty, and fails."""
+    """Makes a turn that submits the last JSON object that a program printed, or an empty one if it printed none."""
     return Turn(remark, (("submit", {"answer": json.loads(last_object(observation) or "{}")}),))
 
 

@@ -1,4 +1,4 @@
-"""A named way to get a task wrong. Mistakes are the audit's wrong episodes, and the rejected side of preferences."""
+"""Named ways to get a task wrong. They give the audit its wrong episodes, and preference pairs their rejected side."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -10,10 +10,13 @@ from .programs import Function
 
 @dataclass(frozen=True)
 class Mistake:
-    """`work` is a wrong solver or, with `instead_of`, a wrong version of that step of the solution's program.
+    """One plausible way to get a task wrong.
 
-    It applies at its `levels`, or at all if there are none, and only to tasks that have the trait `when`, if it names
-    one. `also` maps further steps to the wrong versions that go with it.
+    `work` is a wrong solver. If `instead_of` is set, it is a wrong version of that one step of the solution's program,
+    and `also` maps any further steps to their wrong versions.
+
+    The mistake applies at its `levels`, or at every level if that is None. If `when` is set, it applies only to tasks
+    that have that trait.
     """
 
     explanation: str
@@ -29,7 +32,7 @@ class Mistake:
 
     @property
     def swap(self) -> Mapping[Function, Function]:
-        """What `assemble` replaces to turn the right program into the wrong one."""
+        """The steps that `assemble` replaces to turn the right program into the wrong one."""
         return {self.instead_of: self.work, **self.also} if self.instead_of else self.also
 
 

@@ -37,15 +37,15 @@ def assemble(
     also: Sequence[Function] = (),
     last_line: str = "",
 ) -> str:
-    """The source of `entry`, with the imports, constants, functions and classes that it uses, and then `last_line`.
+    """Returns a program made of `entry`, everything that it uses, and then `last_line`.
 
-    `constants` gives module-level constants other values, by their `repr`. `swap` maps a function to its replacement.
-    `also` holds functions and classes to bring along although `entry` does not use them.
+    `constants` gives new values to module-level constants, and `swap` maps a function to its replacement. Relative
+    imports of names are followed, and annotations are dropped.
 
-    Relative imports of names are followed, and annotations are dropped. The program is one namespace, so a ValueError
-    refuses two different things of one name, and whatever else cannot be carried over as it is.
+    The program has only one namespace. So a ValueError is raised for two different things of the same name, and for
+    anything else that cannot be carried over as it is.
     """
-    program = _Program(constants or {}, swap or {})
+    program = _Assembly(constants or {}, swap or {})
     for root in (*also, entry):
         program.add(root.__module__, root.__qualname__)
     if unused := [name for module, name in program.variants if (module, name) not in program.visited]:
@@ -62,8 +62,8 @@ def method_of(solver: Function) -> str:
     return " ".join((inspect.getdoc(solver) or "").partition("\n\n")[0].split())
 
 
-class _Program:
-    """Statements in the order in which they can run: each comes after those that it uses."""
+class _Assembly:
+    """Collects a program's statements in an order in which they can run, each after those that it uses."""
 
     def __init__(self, constants: Mapping[str, object], swap: Mapping[Function, Function]) -> None:
         self.constants = constants

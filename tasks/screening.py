@@ -19,7 +19,7 @@ LISTING = Path(__file__).with_name("screening.txt")
 def screened(
     module: str, level: int, mistakes: Sequence[Mistake], attempt: Callable[[Mistake], Attempt]
 ) -> tuple[dict[str, Attempt], dict[str, Callable[[], Attempt]]]:
-    """The attempts that screen a draw, and the later ones, still to be worked: `calculation_task` takes both."""
+    """Divides the mistakes into those that screen a draw and those added later. `calculation_task` takes both."""
     present = {item.name: item for item in at_level(mistakes, level)}
     fixed = listed().get((module, level), tuple(present))
     if lost := [name for name in fixed if name not in present]:

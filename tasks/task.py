@@ -1,4 +1,4 @@
-"""One task: the public half that the model and the sandbox see, and the private half that judges."""
+"""One task. It has a public half, which the model and the sandbox may see, and a private half, which judges."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class ProgramSpec:
-    """The kind of program that a task asks for. `pattern` is a regular expression that finds it, in linear time."""
+    """The kind of program that a task asks for. `pattern` is a regular expression that recognises one, in
+    linear time.
+    """
 
     noun: str  # completes "Submit ...": "a program that defines `edit(shape, value)`"
     pattern: str
@@ -28,10 +30,10 @@ class ProgramSpec:
 
 @dataclass(frozen=True)
 class Public:
-    """All that may reach the model or its code. A task asks for a JSON `answer` or for a `program`.
+    """Everything of a task that may reach the model or its code. It asks for either a JSON `answer` or a `program`.
 
-    `text` states the problem alone: the environment adds the file list, the libraries, the limits, the answer's
-    schema (unless `text` describes the fields itself) and how to act.
+    `text` states only the problem. The environment adds the list of files, the libraries, the limits and how to act. It
+    also adds the answer's schema, unless `describes_answer` says that `text` covers that.
 
     A task with `marks` is scored between them. Its solution is a witness, built with private knowledge, so exports
     leave that episode out.
@@ -52,11 +54,13 @@ class Public:
 
 @dataclass(frozen=True)
 class Attempt:
-    """A worked episode, right or wrong, which the environment turns into actions under its options.
+    """A right or wrong way through a task, which the environment turns into actions.
 
-    `calls` come first, one a turn, as (tool name, argument); a `Tool` takes the mapping of its arguments. Those that
-    the options do not allow are left out. Where the task asks for a program, `program` is the submission. Otherwise
-    `answer` is, and `program` is the work that prints it; with no `answer`, the program is run for it.
+    `calls` come first, one in each turn. Each is a tool's name with its argument, or with a mapping of arguments for a
+    `Tool`. Calls that the env's options do not allow are left out.
+
+    If the task asks for a program, `program` is submitted. Otherwise `answer` is submitted, and `program` is the work
+    that prints it. If `answer` is missing, the program is run to get it.
     """
 
     answer: Any = None
@@ -84,16 +88,17 @@ def _missing(*arguments: object) -> NoReturn:
 
 @dataclass(frozen=True)
 class Private:
-    """All that judges or solves.
+    """Everything of a task that judges or solves it. The model never sees any of this.
 
-    `start` makes the referee of one episode, given the runner that charges the episode for the model's code. A task
-    whose grade depends on no state may instead give `grade`, which gets the submitted program or the text that holds
-    the answer, and `start_tools`, which makes each episode's handlers anew.
+    `start` makes the referee of one episode. It is given the runner that charges the episode for the model's code. If
+    the grade depends on no state, give `grade` instead: it gets the submitted program, or the text that holds the
+    answer. `start_tools` then makes the handlers of the task's tools, anew for each episode.
 
-    `solution` and `mistakes` are called on demand. `render` gets the episode's verdict, if it has one, and returns RGB
-    bytes.
+    `solution` and `mistakes` are called only when they are needed. `render` gets the episode's verdict, if there is
+    one, and returns RGB bytes.
 
-    A solution that is a program with an explanation is its own demonstration. Any other task may give `demonstration`.
+    A solution that is a program with an explanation serves as the task's demonstration. Any other task may give
+    `demonstration`.
     """
 
     grade: Callable[[str, Runner], Verdict] = _missing
@@ -115,9 +120,10 @@ class Private:
 
 @dataclass(frozen=True)
 class Task:
-    """`unit` names what related tasks share (a workpiece, a part, a plant); reports resample by it, or by family.
+    """One problem, which many episodes can share.
 
-    `tags` are labels for reports, such as `topic`, and never reach the model.
+    `unit` names what related tasks have in common, such as a workpiece, a part or a plant. Reports resample by it.
+    `tags` are labels for reports, such as `topic`. Neither reaches the model.
     """
 
     public: Public
@@ -126,7 +132,7 @@ class Task:
     tags: Mapping[str, str] = field(default_factory=dict)
 
     def demonstration(self) -> Demonstration | None:
-        """None if no method is given, or if the task has marks, where the solution rests on private knowledge."""
+        """Returns the task worked for a learner, or None if it has no method or its solution is a witness."""
         if self.private.demonstration:
             found = self.private.demonstration()
             return found if found.method else None
@@ -137,7 +143,7 @@ class Task:
         return Demonstration(method, lambda: solution, lambda name: mistakes()[name]) if method else None
 
     def start(self, runner: Runner) -> Referee:
-        """The referee of a new episode."""
+        """Returns the referee of a new episode."""
         if self.private.start:
             return self.private.start(runner)
         return FunctionReferee(self.private.grade, self.private.start_tools(runner), self.public.tools)

@@ -1,4 +1,4 @@
-"""Trajectories as training data: TRL's conversational forms, and ATIF."""
+"""Exports trajectories as training data, in TRL's conversational forms or in ATIF."""
 
 import json
 import sqlite3
@@ -31,7 +31,10 @@ Row = dict[str, Any]
 
 @dataclass
 class Exported:
-    """`length_baseline` is, for each suite's authored pairs, how often choosing the shorter side is right."""
+    """What an export wrote and left out.
+
+    `length_baseline` tells, for each suite's authored pairs, how often the shorter side is the chosen one.
+    """
 
     rows: int = 0
     left_out: Counter[str] = field(default_factory=Counter)
@@ -133,9 +136,10 @@ def _eligible(
 def _preferring_experts(
     database: sqlite3.Connection, episodes: Iterable[Trajectory], rebuilder: Rebuilder, result: Exported
 ) -> Iterator[Trajectory]:
-    """A reference episode gives way to its task's expert. References wait until the other episodes have been read.
+    """Yields the episodes, but leaves out a task's reference episode if the task has an expert's.
 
-    Beside a worked mistake, the bare answer would be known by its form, so the expert is played if the files lack it.
+    References therefore wait until the other episodes have been read. Beside a worked mistake, a bare answer would be
+    known by its form alone, so there the expert is played if the files lack it.
     """
     with_expert, with_worked_mistake = set(), set()
     for episode in episodes:
@@ -242,7 +246,7 @@ def _labels(episode: Trajectory) -> Row:
 
 
 def _scores(conversation: Conversation, prefix: str) -> Row:
-    """Checks, like tools, differ in their keys from task to task, so they are JSON text."""
+    """Returns a row's columns for the verdict. The checks have other keys in each task, so they are JSON text."""
     verdict = conversation.verdict
     scores = {"score": float(verdict["score"]), "outcome": verdict["outcome"], "checks": json.dumps(verdict["checks"])}
     return {prefix + name: value for name, value in scores.items()}

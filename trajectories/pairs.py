@@ -21,7 +21,7 @@ LEAST_GAP = 0.01
 
 @dataclass(frozen=True)
 class Pair:
-    """`kind` is "samples", "mistake" or "repair". The two sides say the same until `turn`."""
+    """A chosen and a rejected episode, which say the same until `turn`. `kind` is "samples", "mistake" or "repair"."""
 
     kind: str
     episode: Trajectory  # the rejected side's
@@ -31,7 +31,7 @@ class Pair:
 
 
 def pairs_of(episodes: Sequence[Trajectory], rebuilder: Rebuilder, reasoning_key: str | None) -> Iterator[Pair]:
-    """The kinds take turns, so that a cap keeps some of each."""
+    """Yields the pairs of one task's episodes. The three kinds alternate, so that a cap on pairs keeps some of each."""
     played = [(episode, conversation_of(episode, reasoning_key)) for episode in episodes]
     authored = [item for item in played if item[0]["provenance"].get("authored")]
     observed = [item for item in played if not item[0]["provenance"].get("authored")]
@@ -43,7 +43,9 @@ _Played = Sequence[tuple[Trajectory, Conversation]]
 
 
 def _samples(played: _Played) -> Iterator[Pair | None]:
-    """A model's episodes above the middle of their range meet those below it, each at least once if the gap allows."""
+    """Pairs a model's better episodes with its worse ones. Each is used at least once, if the scores are far enough
+    apart.
+    """
     by_model: dict[str, list[tuple[float, Trajectory, Conversation]]] = {}
     for episode, conversation in played:
         if conversation.verdict["outcome"] == "token_limit":  # it may have been right, and would teach only brevity
@@ -60,9 +62,9 @@ def _samples(played: _Played) -> Iterator[Pair | None]:
 
 
 def _mistakes(played: _Played, rebuilder: Rebuilder) -> Iterator[Pair | None]:
-    """The chosen side has the form of the rejected one, and is played if the files lack it.
+    """Pairs each named mistake with a right episode of the same form, which is played now if the files lack it.
 
-    It is the expert against a worked mistake, and where the solution is privileged. Otherwise it is the solution.
+    That is the expert's if the mistake is worked or the solution is a witness, and otherwise the solution.
     """
     wrong, right = [], dict[bool, Conversation | None]()
     for episode, conversation in played:
@@ -82,7 +84,7 @@ def _mistakes(played: _Played, rebuilder: Rebuilder) -> Iterator[Pair | None]:
 
 
 def played_rightly(episode: Trajectory, rebuilder: Rebuilder, by_expert: bool) -> Trajectory | None:
-    """The episode's task, played anew by its expert, if it has one, or by its solution."""
+    """Plays the episode's task anew, by its expert or by its solution, and returns the trajectory."""
     env = rebuilder.reset_to(episode)
     if not by_expert:
         for action in env.solution():
@@ -94,7 +96,9 @@ def played_rightly(episode: Trajectory, rebuilder: Rebuilder, by_expert: bool) -
 
 
 def _repairs(played: _Played, rebuilder: Rebuilder) -> Iterator[Pair]:
-    """Both programs stand as plain submissions where the first was proposed, so that only the code differs."""
+    """Pairs a failed first program with the final one. Both are written as submissions, so that only the
+    code differs.
+    """
     for episode, conversation in played:
         proposal, final = first_proposal(episode), submitted_program(episode)
         reached = merit(episode, conversation.verdict)

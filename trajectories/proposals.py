@@ -1,4 +1,4 @@
-"""The first complete program that an episode put forward, which a later one may have repaired."""
+"""Finds the first complete program that an episode put forward, which a later one may have repaired."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,13 +22,13 @@ class Proposal:
 
 
 def calls_in(step: StepRecord) -> list[ToolCall]:
-    """The calls that a step wrote out, each of which has a reply."""
+    """Returns the tool calls that a step wrote out."""
     action = step["action"]
     return tool_calls(action, visible_text(action), Limits().calls_per_turn + 1)
 
 
 def answered_calls(step: StepRecord) -> list[ToolCall]:
-    """The calls that a step's replies answer, also where the step only implied one, as by a fenced program."""
+    """Returns the calls that a step's messages answer, including one that a fenced program only implied."""
     names, text = [reply.get("name") for reply in step.get("replies", [])], visible_text(step["action"])
     if (calls := calls_in(step)) or not any(names):
         return calls
@@ -38,13 +38,13 @@ def answered_calls(step: StepRecord) -> list[ToolCall]:
 
 
 def first_proposal(episode: Trajectory) -> Proposal | None:
-    """The first program sent to one of the task's own tools, in an episode that went on to other turns."""
+    """Returns the first program that was sent to one of the task's own tools, unless that was in the last turn."""
     earlier = (found for found in _programs(episode) if found.step < len(episode["steps"]) - 1)
     return next((found for found in earlier if found.tool not in ("python", "submit")), None)
 
 
 def submitted_program(episode: Trajectory) -> str | None:
-    """The program of the last step, if that holds just one."""
+    """Returns the program of the last step, if that step holds exactly one."""
     last = len(episode["steps"]) - 1
     programs = [found.code for found in _programs(episode) if (found.step, found.tool) == (last, "submit")]
     programs = programs or [block.code for block in python_blocks(visible_text(episode["steps"][last]["action"]))]
@@ -52,7 +52,9 @@ def submitted_program(episode: Trajectory) -> str | None:
 
 
 def graded_in_full(proposal: Proposal, episode: Trajectory, rebuilder: Rebuilder) -> VerdictRecord | None:
-    """The verdict that the proposal would have had as the submission; None unless its tool tries submissions."""
+    """Returns the verdict that the proposal would have had if submitted, or None if its tool does not try
+    submissions.
+    """
     if proposal.code.strip() == (submitted_program(episode) or "").strip():
         return episode.get("regraded", episode["verdict"])
     env = rebuilder.reset_to(episode)

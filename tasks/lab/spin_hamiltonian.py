@@ -31,7 +31,7 @@ from ._spins.simulator import (
 )
 
 #: The hidden spins at level 10. Nothing else makes the search so rugged.
-MOST_HIDDEN = 14
+MOST_HIDDEN = 16
 MOST_NEIGHBOURS = 4
 DETUNING_KHZ = 0.5
 FLIP_FLOP_KHZ = (0.2, 0.5)

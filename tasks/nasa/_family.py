@@ -7,11 +7,11 @@ from functools import partial
 from typing import Any, Literal
 
 from ...sandbox import Files
-from ..calculation import Answer, Fields, calculation_task, needed, topic_of
+from .._deriving.layout import laid_out
+from ..calculation import Answer, Fields, calculation_task, solver_inputs, topic_of
 from ..calculation_programs import demonstration_of, worked_case
 from ..draws import Draws
 from ..family import Family, Options, Setup
-from ..layout import laid_out
 from ..mistakes import Mistake
 from ..programs import assemble
 from ..screening import screened
@@ -105,5 +105,11 @@ def _family(
 ) -> Family:
     tags = {"topic": topic_of(draw), "collection": collection}
     return Family(
-        draw=lambda rng, level: draw(rng), build=build, unit=needed, levels=(1, 2), options=OPTIONS, tags=tags, **more
+        draw=lambda rng, level: draw(rng),
+        build=build,
+        unit=solver_inputs,
+        levels=(1, 2),
+        options=OPTIONS,
+        tags=tags,
+        **more,
     )

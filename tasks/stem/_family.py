@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from ...graders import Integer, Shape
-from ..calculation import Answer, Fields, asked, calculation_task, needed, tolerances_apart, topic_of
+from ..calculation import Answer, Fields, asked, calculation_task, solver_inputs, tolerances_apart, topic_of
 from ..calculation_programs import Search, worked_case
 from ..draws import Draws, require
 from ..family import Family, Options
@@ -167,7 +167,7 @@ def stem_family(
     return Family(
         draw=lambda rng, level: draw(rng),
         build=_Problem(draw.__module__, solve, pose, fields, mistakes, inverse).build,
-        unit=needed,
+        unit=solver_inputs,
         levels=(1, 2, 3),
         tags={"topic": topic_of(draw), "source_task": source_task},
     )

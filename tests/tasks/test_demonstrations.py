@@ -12,8 +12,8 @@ import pytest
 import assaygym
 from assaygym.envs.driver import play_expert
 from assaygym.tasks import calculation_programs, catalogue
+from assaygym.tasks._deriving.layout import laid_out
 from assaygym.tasks.calculation import tolerances_apart
-from assaygym.tasks.layout import laid_out
 
 SUITES = ("stem/", "nasa/", "bam/", "cad/", "biogas/")
 FAMILIES = [name for name in catalogue.family_ids() if name.startswith(SUITES) and catalogue.family(name).draw]

@@ -6,7 +6,7 @@ import pytest
 
 from assaygym import Attempt, Draws
 from assaygym.graders import Number
-from assaygym.tasks.calculation import Spare, calculation_task, needed
+from assaygym.tasks.calculation import Spare, calculation_task, solver_inputs
 from assaygym.tasks.draws import Redraw
 from assaygym.tasks.nasa.statistics import detection_limit_log
 from assaygym.tasks.programs import assemble
@@ -54,7 +54,7 @@ class Case:
 
 
 def test_spare_data_does_not_decide_the_split():
-    assert needed(Case(1.0)) == needed(Case(1.0, "blue")) != needed(Case(2.0))
+    assert solver_inputs(Case(1.0)) == solver_inputs(Case(1.0, "blue")) != solver_inputs(Case(2.0))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""Derives a readable program from a family's solver, for its expert and its worked mistakes."""
