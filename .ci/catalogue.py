@@ -4,6 +4,7 @@ A pin is never changed: a released id keeps its tasks, their files and their ref
 """
 
 import json
+import re
 import runpy
 import sys
 from collections.abc import Iterator
@@ -33,8 +34,10 @@ def to_pin() -> Iterator[TaskId]:
 
 
 def lacks_screening(task_id: TaskId) -> bool:
+    """Only the calculations, which lie in topic folders, have their draws screened by their mistakes."""
+    is_calculation = re.search(r"\.(nasa|stem)\.\w+$", catalogue.package_of(task_id.family))
     key = catalogue.family_module(task_id.family).__name__, task_id.level
-    return task_id.family.startswith(("nasa/", "stem/")) and not task_id.options and key not in screening.listed()
+    return bool(is_calculation) and not task_id.options and key not in screening.listed()
 
 
 def append(path: Path, line: str) -> None:

@@ -168,7 +168,7 @@ def view(
     """Write episodes as one self-contained HTML page."""
     from ..trajectories.view import view as write_page
 
-    choices = {"env": env or (), "count": count, "seed": seed, "pictures": pictures, "feedback": feedback}
+    options |= {"env": env or (), "count": count, "seed": seed, "pictures": pictures, "feedback": feedback}
     with progress_bar() as bar:
         task = bar.add_task("Building the page")
         total = write_page(
@@ -176,7 +176,7 @@ def view(
             out,
             force=force,
             on_progress=lambda finished, total: bar.update(task, completed=finished, total=total),
-            **choices | options,
+            **options,
         )
     say_json({"entries": total}) if as_json else say(f"Wrote {total} entries to {out}.")
 

@@ -107,6 +107,8 @@ def test_a_calculation_has_two_mistakes_and_altering_any_one_field_fails(env_id)
 def test_the_released_mixes_keep_their_members():
     sizes = {"bam": 6, "biogas": 2, "cad": 8, "nasa": 100, "stem": 40, "design": 5, "lab": 4, "control": 2}
     assert {suite: len(catalogue.members(f"{suite}/all-v0")) for suite in sizes} == sizes
+    later = {"bam": 7, "cad": 10, "nasa": 101}
+    assert {suite: len(catalogue.members(f"{suite}/all-v1")) for suite in later} == later
 
 
 def test_the_suites_cover_their_sources_topics():

@@ -34,9 +34,7 @@ def test_the_shipped_controllers_keep_their_scores(level):
 def test_a_model_has_played_every_released_family_in_under_10_mb():
     """At every level or, where a family has ten, at the first and the last."""
     episodes = list(assaygym.read(FILES))
-    released = [
-        name for env_id in catalogue.env_ids() if env_id.endswith("/all-v0") for name in catalogue.members(env_id)
-    ]
+    released = [name for env_id in catalogue.env_ids() if "/all-v" in env_id for name in catalogue.members(env_id)]
     levels = {env_id: catalogue.family(env_id).levels for env_id in released}
     wanted = {(env_id, level) for env_id, own in levels.items() for level in (own if len(own) < 10 else (1, 10))}
     assert {(episode["env_id"], episode["options"]["level"]) for episode in episodes} == wanted
