@@ -24,4 +24,5 @@ def make(env_id: str, **options: Any) -> AssayEnv:
     """Does what `gym.make` does, but returns the bare env, and raises a helpful ValueError for an unknown id."""
     if catalogue.matching(env_id) != [env_id]:
         raise ValueError(f"{env_id!r} is a glob, and one id is needed here")
-    return cast(AssayEnv, gym.make(env_id, **options).unwrapped)
+    # Given a spec, Gymnasium does not warn that a later version exists. A recorded or listed id is meant as it is.
+    return cast(AssayEnv, gym.make(gym.spec(env_id), **options).unwrapped)

@@ -14,7 +14,7 @@ from ..hashing import digest_of
 from ..mistakes import Mistake
 from ..task import Task
 from ._solids import Pose, Solid, as_json, landmarks
-from ._task import EXTRA, MAX_TURNS, OPTIONS, SYSTEM_LIBRARIES, ChangeOrder, Program, make_task
+from ._task import EXTRA, MAX_TURNS, OPTIONS, SYSTEM_LIBRARIES, ChangeOrder, EditProgram, make_task
 from ._workshop import JobFailed, Part, run_job
 
 P = TypeVar("P")
@@ -49,7 +49,7 @@ class Design:
     present: float
     solid_at: Callable[[Any], Solid]
     probes_at: Callable[[Any], list[Probe]]
-    solution: Program
+    solution: EditProgram
     mistakes: tuple[Mistake, ...]
 
 

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from ..mistakes import Mistake, mistake
 from ._edits import channel_blocked, never_fills
-from ._task import Program
+from ._task import EditProgram
 
 
-def wrong_feature(program: Program, noun: str) -> Mistake:
+def wrong_feature(program: EditProgram, noun: str) -> Mistake:
     """`program` is the solution for a neighbouring feature."""
 
     @mistake(f"Changes another {noun} than the one in the order.")
-    def wrong_feature() -> Program:
+    def wrong_feature() -> EditProgram:
         return program
 
     return wrong_feature

@@ -44,7 +44,7 @@ none of which is the present one."""
 
 
 @dataclass(frozen=True)
-class Program:
+class EditProgram:
     """An `edit` function with the facts that it takes from the prompt, and with any steps swapped for others."""
 
     edit: Function
@@ -66,7 +66,7 @@ class ChangeOrder:
     text: str
     values: tuple[float, ...]
     limits: tuple[float, float]
-    solution: Program
+    solution: EditProgram
     mistakes: tuple[Mistake, ...]
     must_find: bool = False
     method: str = ""  # how the solution works, in a sentence or two; by default, the docstring of its `edit`

@@ -13,7 +13,7 @@ from ._edits import coaxial, drillings, finished, offset, rod, same
 from ._generated import Case, Design, family
 from ._mistakes import wrong_feature
 from ._solids import Cut, Fuse, Rod, Solid, polar
-from ._task import Program
+from ._task import EditProgram
 
 if TYPE_CHECKING:
     import cadquery as cq
@@ -132,8 +132,8 @@ def design(case: Case[Flange]) -> Design:
     )
 
 
-def _program(flange: Flange, circle: BoltCircle) -> Program:
-    return Program(edit, {"CIRCLE_DIAMETER": circle.diameter, "DOWEL_DIAMETER": flange.dowel_diameter})
+def _program(flange: Flange, circle: BoltCircle) -> EditProgram:
+    return EditProgram(edit, {"CIRCLE_DIAMETER": circle.diameter, "DOWEL_DIAMETER": flange.dowel_diameter})
 
 
 CIRCLE_DIAMETER = 60.0

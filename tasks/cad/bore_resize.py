@@ -12,7 +12,7 @@ from ._edits import find_bore, finished, recut, rod
 from ._generated import Case, Design, family
 from ._mistakes import refilling_mistakes, wrong_feature
 from ._solids import Box, Cut, Rod, Solid
-from ._task import Program
+from ._task import EditProgram
 
 if TYPE_CHECKING:
     import cadquery as cq
@@ -96,8 +96,8 @@ def design(case: Case[Block]) -> Design:
     )
 
 
-def _program(bore: Bore) -> Program:
-    return Program(edit, {"BORE_DIAMETER": bore.diameter, "CHANNEL_DIAMETER": bore.channel_diameter})
+def _program(bore: Bore) -> EditProgram:
+    return EditProgram(edit, {"BORE_DIAMETER": bore.diameter, "CHANNEL_DIAMETER": bore.channel_diameter})
 
 
 BORE_DIAMETER = 12.0

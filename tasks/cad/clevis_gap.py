@@ -13,7 +13,7 @@ from ._edits import faces_around, finished, same
 from ._generated import Case, Design, family
 from ._mistakes import wrong_feature
 from ._solids import Box, Cut, Fuse, Rod, Solid
-from ._task import Program
+from ._task import EditProgram
 
 if TYPE_CHECKING:
     import cadquery as cq
@@ -120,8 +120,8 @@ def _slot(clevis: Clevis, gap: float) -> Box:
     return Box((clevis.x - 15, clevis.y - gap / 2, clevis.floor_z), (clevis.x + 15, clevis.y + gap / 2, 70))
 
 
-def _program(clevis: Clevis) -> Program:
-    return Program(edit, {"PIN_DIAMETER": clevis.pin_diameter, "GAP": clevis.gap})
+def _program(clevis: Clevis) -> EditProgram:
+    return EditProgram(edit, {"PIN_DIAMETER": clevis.pin_diameter, "GAP": clevis.gap})
 
 
 PIN_DIAMETER = 8.0

@@ -13,7 +13,7 @@ from ._edits import coaxial, drillings, finished, passages_into, recut, rod, sam
 from ._generated import Case, Design, family
 from ._mistakes import refilling_mistakes, wrong_feature
 from ._solids import Box, Cut, Rod, Solid
-from ._task import Program
+from ._task import EditProgram
 
 if TYPE_CHECKING:
     import cadquery as cq
@@ -116,8 +116,8 @@ def design(case: Case[Plate]) -> Design:
     )
 
 
-def _program(seat: Counterbore) -> Program:
-    return Program(edit, {"COUNTERBORE_DIAMETER": seat.diameter, "HOLE_DIAMETER": seat.hole_diameter})
+def _program(seat: Counterbore) -> EditProgram:
+    return EditProgram(edit, {"COUNTERBORE_DIAMETER": seat.diameter, "HOLE_DIAMETER": seat.hole_diameter})
 
 
 COUNTERBORE_DIAMETER = 16.0

@@ -15,7 +15,7 @@ from ._edits import find_bore, finished, recut, rod
 from ._generated import Case, Design, family
 from ._mistakes import refilling_mistakes, wrong_feature
 from ._solids import Box, Cut, Ring, Rod, Solid, polar
-from ._task import Program
+from ._task import EditProgram
 
 if TYPE_CHECKING:
     import cadquery as cq
@@ -130,8 +130,8 @@ def design(case: Case[Manifold]) -> Design:
     )
 
 
-def _program(port: Port) -> Program:
-    return Program(edit, {"PORT_DIAMETER": port.diameter, "PASSAGE_DIAMETER": port.passage_diameter})
+def _program(port: Port) -> EditProgram:
+    return EditProgram(edit, {"PORT_DIAMETER": port.diameter, "PASSAGE_DIAMETER": port.passage_diameter})
 
 
 PORT_DIAMETER = 12.0

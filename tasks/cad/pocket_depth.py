@@ -13,7 +13,7 @@ from ._edits import direction, drillings, faces_around, finished, rod, same
 from ._generated import Case, Design, family
 from ._mistakes import wrong_feature
 from ._solids import Box, Cut, Rod, Solid
-from ._task import Program
+from ._task import EditProgram
 
 if TYPE_CHECKING:
     import cadquery as cq
@@ -125,8 +125,8 @@ def design(case: Case[Plate]) -> Design:
     )
 
 
-def _program(pocket: Pocket) -> Program:
-    return Program(edit, {"DRAIN_DIAMETER": pocket.drain_diameter, "DEPTH": pocket.depth})
+def _program(pocket: Pocket) -> EditProgram:
+    return EditProgram(edit, {"DRAIN_DIAMETER": pocket.drain_diameter, "DEPTH": pocket.depth})
 
 
 DRAIN_DIAMETER = 6.0

@@ -24,7 +24,7 @@ from ..mistakes import mistake
 from ..task import Task
 from ._edits import finished, rod, same
 from ._mistakes import wrong_feature
-from ._task import EXTRA, MAX_TURNS, OPTIONS, SYSTEM_LIBRARIES, ChangeOrder, Program, make_task
+from ._task import EXTRA, MAX_TURNS, OPTIONS, SYSTEM_LIBRARIES, ChangeOrder, EditProgram, make_task
 from ._workshop import JobFailed, Part, run_job
 
 if TYPE_CHECKING:
@@ -210,9 +210,9 @@ def _values(rng: Draws, hole: Hole) -> tuple[tuple[float, ...], tuple[float, flo
     return tuple(map(diameter, percents)), (diameter(smaller[0]), diameter((smaller + larger)[-1]))
 
 
-def _program(hole: Hole) -> Program:
+def _program(hole: Hole) -> EditProgram:
     start, end = (tuple(float(spell_number(number, 6)) for number in point) for point in (hole.start, hole.end))
-    return Program(edit, {"MOUTHS": (start, end), "HOLE_DIAMETER": float(spell_number(hole.diameter, 6))})
+    return EditProgram(edit, {"MOUTHS": (start, end), "HOLE_DIAMETER": float(spell_number(hole.diameter, 6))})
 
 
 MOUTHS = ((0.0, 0.0, 0.0), (0.0, 0.0, 10.0))

@@ -14,7 +14,7 @@ from ..programs import Function
 from . import _redrilling, real_part
 from ._kit.hole_edits import KINDS, DrilledHole, HoleEdit
 from ._mistakes import wrong_feature
-from ._task import ChangeOrder, Program
+from ._task import ChangeOrder, EditProgram
 from .real_part import OPENING, Export, Offer, four_values, load_offers, through_holes
 
 _STEPS = {
@@ -132,7 +132,7 @@ def _change(edit: HoleEdit) -> str:
     return f"{order} The drill point keeps its angle, so its tip moves." if hole.has_point else order
 
 
-def _program(edit: HoleEdit) -> Program:
+def _program(edit: HoleEdit) -> EditProgram:
     """The solution, which knows only the figures that the order gives."""
 
     def as_spelled(numbers: Sequence[float]) -> tuple[float, ...]:
@@ -149,7 +149,7 @@ def _program(edit: HoleEdit) -> Program:
         swap[_redrilling.changed] = _STEPS[edit.kind]
     if hole.has_point:
         swap[_redrilling.void] = _redrilling.void_with_point
-    return Program(_redrilling.edit, constants, swap)
+    return EditProgram(_redrilling.edit, constants, swap)
 
 
 def _mistakes(edit: HoleEdit, can_shrink: bool) -> list[Mistake]:

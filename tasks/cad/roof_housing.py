@@ -14,7 +14,7 @@ from ._edits import direction, drillings, find_bore, finished, recut, rod
 from ._generated import Case, Design, family
 from ._mistakes import refilling_mistakes, wrong_feature
 from ._solids import Box, Common, Cut, Rod, Solid
-from ._task import Program
+from ._task import EditProgram
 
 if TYPE_CHECKING:
     import cadquery as cq
@@ -124,8 +124,8 @@ def design(case: Case[Housing]) -> Design:
     )
 
 
-def _program(port: Port) -> Program:
-    return Program(edit, {"PORT_DIAMETER": port.diameter, "CHANNEL_DIAMETER": port.channel_diameter})
+def _program(port: Port) -> EditProgram:
+    return EditProgram(edit, {"PORT_DIAMETER": port.diameter, "CHANNEL_DIAMETER": port.channel_diameter})
 
 
 PORT_DIAMETER = 12.0

@@ -15,7 +15,7 @@ from ._edits import drillings, finished, passages_into, recut, rod, same
 from ._generated import Case, Design, family
 from ._mistakes import refilling_mistakes, wrong_feature
 from ._solids import Box, Cut, Rod, Solid, Tube, bent
-from ._task import Program
+from ._task import EditProgram
 
 if TYPE_CHECKING:
     import cadquery as cq
@@ -107,8 +107,8 @@ def design(case: Case[Block]) -> Design:
     )
 
 
-def _program(passage: Passage) -> Program:
-    return Program(edit, {"PASSAGE_DIAMETER": passage.diameter, "BEND_RADIUS": passage.bend_radius})
+def _program(passage: Passage) -> EditProgram:
+    return EditProgram(edit, {"PASSAGE_DIAMETER": passage.diameter, "BEND_RADIUS": passage.bend_radius})
 
 
 PASSAGE_DIAMETER = 8.0
