@@ -51,7 +51,7 @@ class EditProgram:
     constants: Mapping[str, object]
     swap: Mapping[Function, Function] = field(default_factory=dict)
 
-    def mistaken(self, mistake: Mistake) -> "Program":
+    def mistaken(self, mistake: Mistake) -> "EditProgram":
         """A mistake swaps one of this program's steps, or else gives another program."""
         return replace(self, swap={**self.swap, **mistake.swap}) if mistake.swap else mistake.work()
 
