@@ -9,7 +9,7 @@ import struct
 from collections.abc import Callable
 
 from .call import Ending, Limits, Result
-from .inside.protocol import CONFINED, LENGTH, WORK, Confinement, RunRequest
+from .inside.protocol import CONFINED, LENGTH, PREPARED, WORK, Confinement, RunRequest
 from .meter import Meter
 from .output import Stream, combine
 from .process import ZygoteLost
@@ -78,6 +78,7 @@ class Execution:
         )
         try:
             channel.sendall(_framed(confinement), socket.MSG_NOSIGNAL)
+            channel.recv(len(PREPARED))
             message, attached, _, _ = channel.recvmsg(len(CONFINED), socket.CMSG_SPACE(_CREDENTIALS.size))
         except TimeoutError:
             self._zygote.close()
@@ -85,6 +86,7 @@ class Execution:
         except ConnectionError:
             message = b""
         if message != CONFINED:
+            self._zygote.drop_spares()  # what killed this one may have killed them all
             self._end()
             self._drain()
             raise Fault(self._stderr.text(limits.output_bytes).strip() or "the call's process died as it started")

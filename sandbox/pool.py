@@ -173,7 +173,7 @@ class Pool:
             if key in site.zygotes and not site.zygotes[key].is_intact():
                 site.zygotes.pop(key).close()
             if key not in site.zygotes:
-                site.zygotes[key] = Zygote(site.workspace, tier, libraries)
+                site.zygotes[key] = Zygote(site.workspace, tier, libraries, concurrency())
             site.zygotes[key].wait_until_ready()
             return site.zygotes[key]
 

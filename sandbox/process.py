@@ -4,10 +4,11 @@ import array
 import contextlib
 import errno
 import os
+import select
 import socket
 import threading
 
-from .inside.protocol import ALIVE, ALLOW, ORDER, PAUSE, STATUS
+from .inside.protocol import ALIVE, ALLOW, NEW_CHILD, NEW_FORKER, ORDER, PAUSE, STATUS
 
 _PATIENCE_SECONDS = 60  # with a zygote that has been asked to fork or to kill
 
@@ -48,8 +49,14 @@ class Process:
             self.leash, self.channel = sockets
             self.stdout, self.stderr = pipes
             self.channel.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, True)
-            _send(control, b"f", descriptors)
+            _send(control, NEW_CHILD, descriptors)
             kept.pop_all()
+
+    def is_late(self) -> bool:
+        """Tells whether the child is still being forked or prepared, so that a call would have to wait for it."""
+        poll = select.poll()
+        poll.register(self.channel, select.POLLIN)
+        return not poll.poll(0)
 
     def pause(self) -> bool:
         """Stops the child, or returns False if it has died. The zygote keeps its streams, to save the host's
@@ -124,6 +131,18 @@ class Process:
             self.channel.close()
             os.close(self.stdout)
             os.close(self.stderr)
+
+
+def start_forker(control: socket.socket) -> socket.socket:
+    """Asks a zygote for one more forker, and returns its control socket, which can be used at once."""
+    with no_forking, contextlib.ExitStack() as kept:
+        near, far = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        kept.enter_context(near).settimeout(control.gettimeout())
+        with far:
+            far.setblocking(True)  # whatever default timeout the host has set
+            _send(control, NEW_FORKER, [far.fileno()])
+        kept.pop_all()
+    return near
 
 
 def _send(connection: socket.socket, message: bytes, descriptors: list[int]) -> None:

@@ -6,22 +6,26 @@ import socket
 import subprocess
 import sys
 import threading
+from collections import deque
 from pathlib import Path
 
 from .call import Libraries
 from .inside.protocol import READY, SHELF_FD, ZygotePlan
 from .janitor import remove_tree
 from .libraries import build_shelf
-from .process import Process, ZygoteLost, no_forking
+from .process import Process, ZygoteLost, no_forking, start_forker
 from .workspace import Workspace, loader_environment
 
 _BOOT = Path(__file__).parent / "inside" / "boot.py"
 _START_SECONDS = 600  # cadquery without bytecode, on a busy machine
+#: This many fork even cadquery as fast as one host process can make calls. Each costs the host five descriptors.
+MOST_FORKERS = 8
 _ENVIRONMENT = {
     "LC_ALL": "C.UTF-8",
     "TZ": "UTC0",
     "PYTHONUTF8": "1",
     "PYTHONHASHSEED": "0",
+    "LD_BIND_NOW": "1",  # or each child would look up the C functions that the zygote has not called yet
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
@@ -35,22 +39,31 @@ class Fault(Exception):
 
 
 class Zygote:
-    def __init__(self, workspace: Workspace, tier: str, libraries: Libraries) -> None:
+    """A warm process, its forkers, and a stock of spares: children that were forked ahead and wait for a call.
+
+    There is one spare for each forker. It starts with one forker, and gets another whenever a call has to wait for a
+    child, up to one for each of `cores`.
+    """
+
+    def __init__(self, workspace: Workspace, tier: str, libraries: Libraries, cores: int = 1) -> None:
         self._folder = Path(workspace.new_folder("zygote"))
         shelf = self._folder / "shelf"
         visible, hidden = build_shelf(shelf, libraries)
         plan = ZygotePlan(tier=tier, libraries=libraries, folder=str(self._folder), visible=visible, hidden=hidden)
         self._ready = False
-        self._spare: Process | None = None
+        self._most_forkers = min(cores, MOST_FORKERS)
+        self._spares: deque[Process] = deque()  # oldest first
+        self._has_been_used = False
         self._lock = threading.Lock()
         with no_forking, open(self._folder / "log", "wb") as log, contextlib.ExitStack() as handed_over:
             self._control, far_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
+            self.forkers = deque([self._control])  # their control sockets, in the order of their next turns
             handed_over.enter_context(far_end).setblocking(True)  # whatever default timeout the host has set
             self._control.settimeout(_START_SECONDS)
             self._control.send(marshal.dumps(dict(plan)))
             self._process = subprocess.Popen(
                 # Not -I, which would ignore PYTHONHASHSEED.
-                [sys.executable, "-S", "-s", "-P", _BOOT, shelf, str(SHELF_FD)],
+                [sys.executable, "-S", "-s", "-P", _BOOT, shelf, str(SHELF_FD), libraries],
                 stdin=far_end.fileno(),
                 stdout=log,
                 stderr=log,
@@ -70,20 +83,39 @@ class Zygote:
             raise Fault(lines[-1]) if lines else ZygoteLost()
 
     def take(self) -> Process:
-        """Returns a child for one call. It was forked during the previous call, so that this call need not wait."""
+        """Returns a child for one call: the oldest spare, or a new child if there is none."""
         try:
             with self._lock:
                 if self._control.fileno() < 0:  # another thread has found it dead
                     raise ZygoteLost
-                taken, self._spare = self._spare or Process(self._control), None
+                if len(self.forkers) < self._most_forkers and self._is_behind():
+                    self.forkers.appendleft(start_forker(self._control))
+                self._has_been_used = True
+                return self._spares.popleft() if self._spares else self._fork()
         except ConnectionError:
             self.close()
             raise ZygoteLost from None
-        return taken
 
     def fork_ahead(self) -> None:
-        with self._lock, contextlib.suppress(OSError):  # the next call meets the same error, and reports it
-            self._spare = self._spare or Process(self._control)
+        """Asks for as many children as the stock lacks, and does not wait for them."""
+        with self._lock, contextlib.suppress(OSError):  # a later call meets the same error, and reports it
+            while len(self._spares) < len(self.forkers):
+                self._spares.append(self._fork())
+
+    def drop_spares(self) -> None:
+        """Ends the spares, so that the next call gets a new child."""
+        with self._lock:
+            while self._spares:
+                spare = self._spares.pop()
+                spare.kill()
+                spare.let_go()
+
+    def _is_behind(self) -> bool:
+        return self._spares[0].is_late() if self._spares else self._has_been_used
+
+    def _fork(self) -> Process:
+        self.forkers.rotate(-1)
+        return Process(self.forkers[-1])
 
     def is_alive(self) -> bool:
         return self._process.poll() is None and self._control.fileno() >= 0
@@ -95,10 +127,11 @@ class Zygote:
         return self.is_alive() and (self._folder / "shelf").exists()
 
     def let_go(self) -> None:
-        self._control.close()
-        spare, self._spare = self._spare, None
-        if spare:
-            spare.let_go()
+        """Closes this process's descriptors, and disturbs no other process that has them."""
+        for control in self.forkers:
+            control.close()
+        while self._spares:
+            self._spares.pop().let_go()
 
     def close(self) -> None:
         """Ends the zygote and its calls."""

@@ -9,6 +9,8 @@ _waiting: dict[str, Callable[[Any], object]] = {}
 
 
 class _Watcher:
+    """An import hook that runs a module's adaptation straight after the module itself."""
+
     def find_spec(self, name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
         if name not in _waiting or not (spec := PathFinder.find_spec(name, path)):
             return None
@@ -19,6 +21,7 @@ class _Watcher:
 
 
 def on_import(name: str, adapt: Callable[[Any], object]) -> None:
+    """Calls `adapt` with the named module: now if it is loaded already, and otherwise when it is imported."""
     if name in sys.modules:
         adapt(sys.modules[name])
         return

@@ -1,6 +1,7 @@
-"""The landlock tier: the host's own file system, with nearly all of it out of reach."""
+"""The landlock tier. A call stays in the host's own file system, and Landlock puts nearly all of it out of reach."""
 
 import os
+import posix
 
 from . import kernel, landlock, paths
 from .protocol import WORK, WORK_FD, Confinement, ZygotePlan
@@ -8,7 +9,7 @@ from .view import DEVICES
 
 
 class Fence:
-    """The rules that all calls share are made once, in the zygote."""
+    """The enclosure of the landlock tier. The rules that all calls share are made once, in the zygote."""
 
     def __init__(self, plan: ZygotePlan) -> None:
         if not landlock.ABI:
@@ -18,11 +19,13 @@ class Fence:
         self._rules.append(landlock.rule(os.devnull, landlock.EDIT))
 
     def prepare(self) -> None:
+        """Starts this child's ruleset with the shared rules."""
         landlock.begin(self._rules)
 
     def enter(self, confinement: Confinement) -> None:
-        os.chdir(confinement["scratch"])
-        os.dup2(os.open(".", os.O_PATH), WORK_FD)
+        """Adds the call's scratch folder and borrowed files to the ruleset, and enforces it."""
+        posix.chdir(confinement["scratch"])
+        os.dup2(posix.open(".", os.O_PATH), WORK_FD)
         rules = [landlock.rule(source, landlock.READ) for source in confinement["borrowed"].values()]
         kernel.drop_privileges()
         landlock.enforce([*rules, landlock.rule(".", landlock.EDIT)])

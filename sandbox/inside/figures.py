@@ -12,12 +12,13 @@ _left_out: list[int] = []
 
 
 def allow_plotting() -> None:
+    """Lets a notebook import matplotlib, and makes `show` keep a figure for the host."""
     sys.path.append(f"{SHELF}/plotting")
     on_import("matplotlib.backend_bases", lambda module: setattr(module.FigureManagerBase, "show", _keep))
 
 
 def _keep(manager: Any) -> None:
-    """Draws a figure and closes it."""
+    """Draws a figure as a PNG file and closes it. One that is too large, or one too many, is counted as left out."""
     from matplotlib import pyplot
 
     figure, picture = manager.canvas.figure, io.BytesIO()
@@ -34,7 +35,7 @@ def _keep(manager: Any) -> None:
 
 
 def draw_open() -> None:
-    """Leaves no figure open, even if one cannot be drawn."""
+    """Keeps the figures that a cell has left open. It closes them all, even if one cannot be drawn."""
     if pyplot := sys.modules.get("matplotlib.pyplot"):
         try:
             for number in pyplot.get_fignums():
@@ -44,7 +45,7 @@ def draw_open() -> None:
 
 
 def take() -> tuple[bytes, str]:
-    """The cell's pictures, each after its length, and a line on any that are left out."""
+    """Returns the cell's pictures, each preceded by its length, and a sentence on any that were left out."""
     reply, note = b"".join(LENGTH.pack(len(picture)) + picture for picture in _pictures), ""
     if _left_out:
         most = f"{MAX_FIGURES} figures, of at most {MAX_FIGURE_BYTES >> 20} MiB each"

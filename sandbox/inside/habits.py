@@ -23,7 +23,7 @@ _UNLISTED = {paths.STAND_IN}
 
 
 class _SortedEntries:
-    """`os.scandir` in the order of names, where each file system has an order of its own."""
+    """Stands in for `os.scandir`. It lists by name, because each file system has an order of its own."""
 
     def __init__(self, path: Any = None) -> None:
         entries = (entry for entry in _scandir(path) if entry.name not in _UNLISTED)
@@ -50,7 +50,7 @@ def _sorted_names(path: Any = None) -> list[Any]:
 
 
 def _leave_metadata(path: Any, *values: Any, dir_fd: int | None = None, **options: Any) -> None:
-    """Stands in for `chmod` and `utime`, which seccomp denies and `shutil.copy` calls."""
+    """Stands in for `chmod` and `utime`, which seccomp denies. It does nothing, so that `shutil.copy` works."""
     os.stat(path, dir_fd=dir_fd)
     if isinstance(path, int) or dir_fd is not None:
         return
@@ -66,7 +66,7 @@ def _truncate(path: Any, length: int) -> None:
 
 
 class _PipeEnd:
-    """As much of a socket as an event loop needs to wake itself."""
+    """One end of a pipe, with the few methods of a socket that an event loop needs to wake itself."""
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
@@ -86,14 +86,17 @@ class _PipeEnd:
 
 
 def _wake_by_pipe(loop: Any) -> None:
-    """Stands in for asyncio's `_make_self_pipe`, which opens a pair of sockets."""
+    """Stands in for asyncio's `_make_self_pipe`, which would open a pair of sockets, and seccomp denies those."""
     loop._ssock, loop._csock = map(_PipeEnd, os.pipe())
     loop._internal_fds += 1
     loop._add_reader(loop._ssock.fileno(), loop._read_from_self)
 
 
 def _open_streams() -> None:
-    """A stream remembers whether it can seek. The zygote's log can, and a call's pipes cannot."""
+    """Opens `sys.stdout` and `sys.stderr` anew, while they are pipes.
+
+    A stream remembers whether it can seek. The zygote's log can, but the pipes that a call writes to cannot.
+    """
     reading, writing = os.pipe()
     for number, name in ((1, "stdout"), (2, "stderr")):
         log = os.dup(number)
@@ -108,11 +111,12 @@ def _open_streams() -> None:
 
 
 def _seed_repeatably(self: random.Random, a: Any = None, version: int = 2) -> None:
+    """Stands in for `Random.seed`, so that a generator that is given no seed draws the same in every run."""
     _seed(self, _entropy.getrandbits(128) if a is None else a, version)
 
 
 def adopt() -> None:
-    """Runs once in the zygote, before the libraries are imported."""
+    """Puts the stand-ins in place. It runs in the zygote before the libraries can copy the originals."""
     site.setquit()
     site.sethelper()
     sys.argv = [FILENAME]
@@ -133,7 +137,7 @@ def adopt() -> None:
 
 
 def settle(visible: list[str]) -> None:
-    """Runs once in the zygote, after the libraries are imported. Every call starts from the state that this leaves."""
+    """Fixes the seeds and the environment that every call starts with, once the libraries are imported."""
     import numpy.random
 
     vars(numpy.random.bit_generator)["randbits"] = _entropy.getrandbits
@@ -141,7 +145,7 @@ def settle(visible: list[str]) -> None:
     random.seed(0)
     _entropy.seed(1)
     os.environ.update(HOME=WORK, USER="user", TMPDIR=WORK, MPLCONFIGDIR=f"{WORK}/.matplotlib")
-    for name in LOADER_VARIABLES:
+    for name in (*LOADER_VARIABLES, "LD_BIND_NOW"):
         os.environ.pop(name, None)
     tempfile.tempdir = WORK
     sys.path.insert(0, WORK)

@@ -1,6 +1,10 @@
-"""Landlock: which files a process may open. See the kernel's userspace-api/landlock.rst."""
+"""Uses Landlock, with which a process that has no privileges can limit the files that it may open.
+
+The constants come from the kernel's userspace-api/landlock.rst.
+"""
 
 import os
+import posix
 import stat
 import struct
 from collections.abc import Iterable, Iterator
@@ -22,7 +26,7 @@ _TCP = _SIGNALS_AND_ABSTRACT_SOCKETS = 0b11
 
 
 def abi() -> int:
-    """The version of Landlock in this kernel, or 0."""
+    """Returns the version of Landlock in this kernel, or 0 if it has none."""
     try:
         return kernel.syscall(_CREATE_RULESET, None, 0, _ASK_VERSION)
     except OSError:
@@ -35,21 +39,22 @@ _RULESET = struct.pack("QQQ", _HANDLED, _TCP * (ABI >= 4), _SIGNALS_AND_ABSTRACT
 
 
 def rule(path: str, rights: int) -> bytes:
-    """Grants rights at and below a path. The rule holds a descriptor, which the caller closes in the end."""
-    descriptor = os.open(path, os.O_PATH)
+    """Returns a rule that grants rights at and below a path. It holds a descriptor, which the caller must close."""
+    descriptor = posix.open(path, os.O_PATH)
     if not stat.S_ISDIR(os.fstat(descriptor).st_mode):
         rights &= _RIGHTS_OF_FILES
     return struct.pack("=Qi", rights & _HANDLED, descriptor)
 
 
 def begin(rules: Iterable[bytes]) -> None:
-    """Starts a ruleset, at `RULESET_FD`."""
+    """Starts a ruleset with these rules, and keeps it at `RULESET_FD` until `enforce` is called."""
     ruleset = kernel.syscall(_CREATE_RULESET, _RULESET, len(_RULESET), 0)
     _add(ruleset, rules)
     os.dup2(ruleset, RULESET_FD)
 
 
 def enforce(more_rules: Iterable[bytes]) -> None:
+    """Adds the last rules. From then on, this process is denied whatever the ruleset does not grant."""
     _add(RULESET_FD, more_rules)
     kernel.syscall(_RESTRICT_SELF, RULESET_FD, 0)
 
@@ -60,7 +65,7 @@ def _add(ruleset: int, rules: Iterable[bytes]) -> None:
 
 
 def around(path: str, hidden: list[str]) -> Iterator[str]:
-    """Paths that cover `path` except for what is hidden within it, since a rule can have no exceptions."""
+    """Yields paths that together cover `path` except for what is hidden in it, since a rule can have no exceptions."""
     within = [other for other in hidden if other.startswith(path + "/")]
     if not within:
         yield path

@@ -1,6 +1,7 @@
-"""The namespaces tier: a root that holds only the libraries, and a tmpfs of fixed size for each call."""
+"""The namespaces tier. A call sees a root that holds only the libraries, and writes to a tmpfs of fixed size."""
 
 import os
+import posix
 
 from . import kernel, landlock
 from .protocol import MAX_SCRATCH_ENTRIES, SHELF, SHELF_FD, WORK, WORK_FD, Confinement, ZygotePlan
@@ -14,7 +15,10 @@ _WITH_LANDLOCK = landlock.ABI >= 2  # the first version would stop files from be
 
 
 def enter() -> None:
-    """Returns in a child that is the first process of new namespaces. The caller stays behind to wait for it."""
+    """Moves the zygote into namespaces of its own.
+
+    Only a child can enter a new pid namespace, so this forks and returns in the child. The parent waits for it.
+    """
     user, group = os.geteuid(), os.getegid()
     kernel.call("unshare", _NEW_USERS | _NEW_MOUNTS | _NEW_PIDS | _NEW_NETWORK | _NEW_IPC | _NEW_UTS)
     for name, text in [("setgroups", "deny"), ("uid_map", f"{user} {user} 1"), ("gid_map", f"{group} {group} 1")]:
@@ -48,7 +52,7 @@ def _bind_read_only(source: str, target: str) -> None:
 
 
 class Jail:
-    """Built once in the zygote; each child enters its own copy."""
+    """The enclosure of the namespaces tier. The zygote builds the root once, and each child enters a copy of it."""
 
     def __init__(self, plan: ZygotePlan) -> None:
         self._root = root = plan["folder"] + "/root"
@@ -85,16 +89,18 @@ class Jail:
         return covers
 
     def prepare(self) -> None:
+        """Gives this child its own copy of the mounts, so that no other call sees its scratch."""
         kernel.call("unshare", _NEW_MOUNTS)
         if _WITH_LANDLOCK:
             landlock.begin(self._rules)
 
     def enter(self, confinement: Confinement) -> None:
+        """Mounts the call's scratch and files, changes root, and gives up the privileges that this needed."""
         work = self._root + WORK
         names = [*confinement["staged"], *confinement["borrowed"]]
         options = f"mode=700,size={confinement['scratch_bytes']},nr_inodes={MAX_SCRATCH_ENTRIES + len(names) + 1}"
         kernel.mount("tmpfs", work, "tmpfs", _NO_SUID | _NO_DEVICES, options)
-        os.chdir(work)
+        posix.chdir(work)
         for folder in {name.rpartition("/")[0] for name in names} - {""}:
             os.makedirs(folder, exist_ok=True)
         for name, source in confinement["staged"].items():

@@ -52,13 +52,14 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def _stand_in(rest: str) -> str:
+    """Returns a path in the folder that stands in for /tmp, and makes that folder if it is missing."""
     with contextlib.suppress(FileExistsError):
         posix.mkdir(_HOME_OF_TEMPORARY)
     return _HOME_OF_TEMPORARY + rest
 
 
 def _copy_of_main() -> str:
-    """The program was never a file, but it may read its `__file__`."""
+    """Writes the program to a file and returns its path. It was never a file, but it may open its `__file__`."""
     import linecache  # not before `install`
 
     path = _stand_in(f"/{STAND_IN}")
@@ -68,6 +69,7 @@ def _copy_of_main() -> str:
 
 
 def _translated(value: Any) -> Any:
+    """Returns the real path for a path in a temporary folder. Any other value is returned as it is."""
     if not isinstance(value, str | bytes | os.PathLike) or not (text := os.fsdecode(value)).startswith("/"):
         return value
     for folder in TEMPORARY:
@@ -78,6 +80,8 @@ def _translated(value: Any) -> Any:
 
 
 def _translating(function: Callable[..., Any], translate: Callable[[Any], Any] = _translated) -> Callable[..., Any]:
+    """Wraps a function so that the paths among its arguments are translated."""
+
     @functools.wraps(function)
     def call(*arguments: Any, **options: Any) -> Any:
         try:
@@ -93,7 +97,7 @@ def _translating(function: Callable[..., Any], translate: Callable[[Any], Any] =
 
 
 def _readable(value: Any, stream: Callable[[int], int]) -> Any:
-    """Also translates the names of what is open or in memory already."""
+    """Translates as `_translated` does, and also the names of the standard streams and of the program itself."""
     if TEMPORARY and isinstance(value, str | os.PathLike):
         text = os.fspath(value)
         if text in _STREAMS:
@@ -104,7 +108,7 @@ def _readable(value: Any, stream: Callable[[int], int]) -> Any:
 
 
 def _answering(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Hides the real path of scratch, which in the landlock tier differs from call to call."""
+    """Wraps a function that returns a path, to hide the real path of scratch, which can differ from call to call."""
 
     @functools.wraps(function)
     def answer(*arguments: Any, **options: Any) -> Any:
@@ -124,6 +128,7 @@ def _answering(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _adapt(names: tuple[str, ...], module: Any) -> None:
+    """Makes the named functions of a module translate their paths."""
     for name in names:
         *parents, last = name.split(".")
         owner = functools.reduce(getattr, parents, module)
@@ -138,7 +143,7 @@ def _find_in_temporary(entry: str) -> Any:
 
 
 def install() -> None:
-    """Runs first of all in the zygote, because modules such as `bz2` take copies of these functions."""
+    """Wraps Python's own file functions. It runs first in the zygote, because modules such as `bz2` copy them."""
     # Like a built-in function, a static method does not bind when a class holds it.
     replaced = {name: _translating(getattr(os, name)) for name in _OF_OS}
     replaced["stat"] = _translating(os.stat, lambda value: _readable(value, int))
@@ -154,11 +159,12 @@ def install() -> None:
 
 
 def adapt_libraries(visible: list[str]) -> None:
-    """Runs once in the zygote, after the libraries are imported."""
+    """Wraps the functions with which libraries open files from C. It runs once, after the libraries are imported."""
     _libraries.extend(visible)
     for name, functions in _OF_LIBRARIES.items():
         on_import(name, functools.partial(_adapt, functions))
 
 
 def begin() -> None:
+    """Turns the translation on. It is off until a program runs, because the sandbox's own files may lie in /tmp."""
     TEMPORARY[:] = ["/tmp", "/var/tmp", "/dev/shm"]

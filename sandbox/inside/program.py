@@ -34,7 +34,7 @@ def _load(module: bytes | str, path: str) -> CodeType:
 
 
 class _SentModules:
-    """Imports the modules that came with the call."""
+    """An import hook for the modules that came with the call, which exist only in memory."""
 
     def __init__(self, modules: dict[str, bytes | str]) -> None:
         self._modules = modules
@@ -56,6 +56,7 @@ class _SentModules:
 
 
 def execute(source: str, echo: bool, namespace: dict[str, Any], filename: str = FILENAME) -> None:
+    """Runs source code in a namespace. With `echo`, it prints the value of a last bare expression."""
     source = source.removeprefix("\ufeff")
     lines = source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     linecache.cache[filename] = (len(source), None, [line + "\n" for line in lines], filename)
@@ -75,7 +76,7 @@ def execute(source: str, echo: bool, namespace: dict[str, Any], filename: str = 
 
 
 def describe(error: BaseException) -> str:
-    """A traceback of the program's own frames, without the carets that differ between versions of Python."""
+    """Returns a traceback of the program's own frames, without the carets that differ between versions of Python."""
     top = traceback.TracebackException.from_exception(error, lookup_lines=False)
     pending = [top]
     while pending:
@@ -89,12 +90,14 @@ def describe(error: BaseException) -> str:
 
 
 def _complain(text: str) -> None:
+    """Writes to the real standard error, whatever the program has done to `sys.stderr`."""
     flush()
     with contextlib.suppress(OSError), open(2, "wb", closefd=False) as stderr:
         stderr.write(text.encode(errors="backslashreplace"))
 
 
 def flush() -> None:
+    """Flushes the standard streams, which the program may have closed or replaced."""
     for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
         try:  # noqa: SIM105 (this is on the path of every call)
             stream.flush()  # type: ignore[union-attr]
@@ -123,6 +126,7 @@ def _explain(error: BaseException) -> str:
 
 
 def _outcome(work: Callable[..., bytes | None], *arguments: Any) -> tuple[str, bytes]:
+    """Calls `work`, and returns the ending and the bytes that it gave."""
     try:
         collected = work(*arguments) or b""
     except BaseException as error:
@@ -131,7 +135,7 @@ def _outcome(work: Callable[..., bytes | None], *arguments: Any) -> tuple[str, b
 
 
 def _renew_reserve() -> None:
-    """Leaves as much again for the cell, which may be about to free what filled the memory."""
+    """Takes the reserve back after a failed cell, if as much again is left for the next cell to free memory with."""
     global _reserve
     if _reserve.closed:
         with contextlib.suppress(OSError, MemoryError), mmap.mmap(-1, _RESERVE_BYTES, flags=mmap.MAP_PRIVATE):
@@ -139,7 +143,7 @@ def _renew_reserve() -> None:
 
 
 class Interpreter:
-    """The `__main__` module, which a notebook's cells and a dialogue's exchanges share."""
+    """Holds the `__main__` module, which a notebook's cells and a dialogue's exchanges share."""
 
     def __init__(self, working_directory: str) -> None:
         self._working_directory = working_directory
@@ -151,7 +155,7 @@ class Interpreter:
         paths.begin()
 
     def answer(self, message: RunRequest | bytes) -> tuple[str, bytes]:
-        """Returns the ending and the collected bytes."""
+        """Runs a program, a cell or one exchange of a dialogue. Returns the ending and the collected bytes."""
         if isinstance(message, bytes):
             return _outcome(self._collect, message)
         if message["modules"]:
@@ -165,7 +169,7 @@ class Interpreter:
         return outcome
 
     def _leave(self) -> None:
-        """What Python does on its way out that a program's output may depend on."""
+        """Runs exit handlers and flushes open files, as Python does at exit, since the output may depend on it."""
         atexit._run_exitfuncs()
         flush()
         for value in list(self._namespace.values()):
@@ -194,6 +198,7 @@ class Interpreter:
         return collected
 
     def _run_cell(self, program: RunRequest) -> tuple[str, bytes]:
+        """Runs a notebook's cell. The bytes that it returns are the cell's figures."""
         if not self._has_run:
             self._has_run = True
             figures.allow_plotting()

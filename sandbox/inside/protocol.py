@@ -1,10 +1,15 @@
-"""What the host, a zygote and a call's process agree on.
+"""The messages and numbers that the host, a zygote and a call's process agree on.
 
-The host sends a zygote four descriptors and nothing else: a leash, a channel, and the call's stdout and stderr. The
-zygote forks. Over the channel the child receives a `Setup`, confines itself and sends `CONFINED`. From then on it
-answers each message, a `Program` or the bytes of an exchange, with a report. Over the leash the zygote answers each
-`ORDER` with a `STATUS`. When the child dies, or the host shuts the leash, the zygote kills and reaps it and sends a
-last `STATUS`.
+For each call, the host sends one of the zygote's forkers `NEW_CHILD` with four descriptors: a leash, a channel, and the
+call's stdout and stderr. The forker forks, and keeps only the leash. `NEW_FORKER` comes with one descriptor, which is
+the new forker's control socket.
+
+The channel joins the host to the child. The child sends `PREPARED` once it has done all that it can ahead of time. It
+then receives a `Confinement`, confines itself and sends `CONFINED`. From then on it answers each message, which is a
+`RunRequest` or the bytes of an exchange, with a report.
+
+The leash joins the host to the forker, which answers each `ORDER` with a `STATUS`. When the child dies, or the host
+shuts the leash, the forker kills and reaps the child and sends a last `STATUS`.
 """
 
 import struct
@@ -21,6 +26,8 @@ FILENAME = "main.py"
 LOADER_VARIABLES = ("LD_LIBRARY_PATH", "PYTHONHOME")
 
 READY = b"ready"
+NEW_CHILD, NEW_FORKER = b"c", b"f"
+PREPARED = b"p"
 CONFINED = b"confined"
 LENGTH = struct.Struct("<Q")  # precedes each marshalled message to the child
 REPORT = struct.Struct("<8sII")  # the ending, how many collected bytes follow, and how many reports came before
@@ -38,12 +45,12 @@ BACKSTOP_SECONDS = 3  # past its limit, a process is killed even if the host, wh
 
 
 def cpu_clock(pid: int) -> int:
-    """The id that clock_getcpuclockid(3) gives."""
+    """Returns the id of the clock that counts a process's CPU time, as clock_getcpuclockid(3) does."""
     return ~pid << 3 | 2
 
 
 class ZygotePlan(TypedDict):
-    """What a zygote is started with."""
+    """Tells a new zygote which tier to use, what to import, and which paths its calls may read."""
 
     tier: str
     libraries: str
@@ -53,6 +60,8 @@ class ZygotePlan(TypedDict):
 
 
 class Confinement(TypedDict):
+    """Tells a child its limits and its files. It holds nothing that the model wrote."""
+
     seconds: float
     lasting: bool  # a notebook, for which `seconds` is the episode's, and the zygote is the backstop
     memory_bytes: int
@@ -63,6 +72,8 @@ class Confinement(TypedDict):
 
 
 class RunRequest(TypedDict):
+    """Tells a child what to run. It is sent only after the child has confined itself."""
+
     code: str
     echo: bool
     modules: dict[str, bytes | str]  # marshalled code, or source

@@ -1,4 +1,4 @@
-"""The seccomp allowlist, as a classic BPF program. A call that is not listed fails with ENOSYS."""
+"""Builds the seccomp filter, a classic BPF program that allows only listed system calls. Others fail with ENOSYS."""
 
 import ctypes
 import errno
@@ -38,6 +38,7 @@ def _when(argument: int, values: Iterable[int], then: Code, otherwise: Code, mas
 
 
 def _checks() -> dict[str, Code]:
+    """Returns the code for each system call whose answer depends on its arguments, or is only pretended."""
     refuse, pretend = _fail(errno.EPERM), _fail(0)
 
     def opening(flags: int) -> Code:
@@ -66,7 +67,7 @@ def _checks() -> dict[str, Code]:
 
 
 def _search(spans: list[tuple[int, Code]]) -> Code:
-    """A binary search over spans of call numbers, each given by its first."""
+    """Returns code that finds a call's rule by binary search. Each span is its first call number and its rule."""
     if len(spans) == 1:
         return spans[0][1]
     middle = len(spans) // 2
@@ -75,6 +76,7 @@ def _search(spans: list[tuple[int, Code]]) -> Code:
 
 
 def assemble(machine: str) -> bytes:
+    """Returns the filter for an architecture. It is built once, in the zygote."""
     if machine not in _MACHINES or struct.calcsize("P") != 8:
         raise OSError(f"there is a seccomp table only for 64-bit Python on x86-64 and aarch64, not for {machine}")
     column, architecture = _MACHINES[machine]
@@ -97,6 +99,7 @@ def assemble(machine: str) -> bytes:
 
 
 def install(program: bytes) -> None:
+    """Puts this process's pid into the filter, and applies it. Nothing can remove it afterwards."""
     program = program.replace(struct.pack("I", _OWN_PID), struct.pack("I", os.getpid()))
     pointer = ctypes.c_char_p(program)
     header = struct.pack("H6x", len(program) // 8) + bytes(pointer)

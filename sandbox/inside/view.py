@@ -1,4 +1,4 @@
-"""What a call may read besides Python and its libraries: a few devices, time zones and the system's shared objects."""
+"""Lists what a call may read besides Python and its libraries: a few devices, time zones and shared objects."""
 
 import glob
 import os
@@ -11,7 +11,7 @@ _SYSTEM_DATA = ("/etc/ld.so.cache", "/usr/share/zoneinfo")
 
 
 def add_shared_objects(plan: ZygotePlan) -> None:
-    """Shows the folders that the warm zygote's shared objects came from, where later imports will look for theirs."""
+    """Adds to the plan the folders that the zygote's shared objects came from, since later imports look there too."""
     with open("/proc/self/maps", encoding="utf-8", errors="surrogateescape") as maps:
         mapped = {line[line.index("/") :].rstrip("\n") for line in maps if "/" in line}
     folders = {os.path.dirname(path) for path in mapped if ".so" in os.path.basename(path)}

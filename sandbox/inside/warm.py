@@ -1,11 +1,8 @@
-"""What each zygote imports and exercises before its first fork, so that no call pays for it."""
+"""Imports and exercises a zygote's libraries before its first fork, so that no call pays for their first use."""
 
 import builtins
-import contextlib
 import importlib
 import io
-
-from . import kernel
 
 _STANDARD = (
     "bisect", "collections", "copy", "csv", "dataclasses", "datetime", "decimal", "encodings.ascii", "fractions",
@@ -13,8 +10,6 @@ _STANDARD = (
     "statistics", "string", "textwrap", "typing", "warnings",
 )  # fmt: skip
 _SCIPY = ("constants", "integrate", "interpolate", "linalg", "optimize", "signal", "special", "stats")
-_HUGE_PAGE_BYTES = 2 << 20
-_MADV_COLLAPSE = 25
 
 
 def _numpy() -> None:
@@ -65,20 +60,9 @@ def _cadquery() -> None:
 
 
 def warm(libraries: str) -> None:
+    """Loads the common modules of the standard library, numpy, and the rest of the named set."""
     for name in _STANDARD:
         importlib.import_module(name)
     _numpy()
     for step in {"numpy": [_h5py], "scipy": [_h5py, _scipy, _sympy], "cadquery": [_cadquery]}[libraries]:
         step()
-
-
-def use_huge_pages() -> None:
-    """Fork and exit walk the page tables, which huge pages shorten. Kernels before 6.1 decline."""
-    with open("/proc/self/maps", "rb") as maps:
-        regions = [line.split() for line in maps]
-    for span, permissions, _, _, inode, *_ in regions:
-        if permissions == b"rw-p" and inode == b"0":
-            start, end = (int(address, 16) for address in span.split(b"-"))
-            for page in range(-(-start // _HUGE_PAGE_BYTES), end // _HUGE_PAGE_BYTES):
-                with contextlib.suppress(OSError):
-                    kernel.call("madvise", page * _HUGE_PAGE_BYTES, _HUGE_PAGE_BYTES, _MADV_COLLAPSE)

@@ -9,6 +9,7 @@ import pytest
 
 import assaygym
 from assaygym.envs.replies import fenced, tagged_call
+from assaygym.sandbox import pool
 
 SPIN = fenced("while True: pass")
 
@@ -70,16 +71,22 @@ def test_a_replay_does_not_compare_the_time_left(tmp_path):
     assert assaygym.replay(path)[0].matches
 
 
+def descriptors():
+    """Leaves out the five of each forker and its spare, since another forker may start at any call."""
+    forkers = sum(len(zygote.forkers) for zygote in pool.current()._site.zygotes.values())
+    return len(os.listdir("/proc/self/fd")) - 5 * forkers
+
+
 @pytest.mark.parametrize("ending", ["close", "reset", "submit", "drop"])
 def test_an_episode_that_is_over_lets_go_of_its_process(ending):
     started().step(fenced("1"))
     gc.collect()
-    before = len(os.listdir("/proc/self/fd"))
+    before = descriptors()
     env = started()
     env.step(fenced("1"))
-    assert len(os.listdir("/proc/self/fd")) > before
+    assert descriptors() > before
     if ending == "drop":
         del env
     else:
         {"close": env.close, "reset": env.reset, "submit": lambda: env.step({"x": 1})}[ending]()
-    assert len(os.listdir("/proc/self/fd")) == before
+    assert descriptors() == before

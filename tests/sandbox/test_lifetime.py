@@ -183,13 +183,14 @@ def test_a_zygote_outlives_its_thread_and_ignores_the_hosts_settings(host, tier)
         socket.setdefaulttimeout(0.001)
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
         os.umask(0o077)
-        parents = []
+        from assaygym.sandbox import pool
+        seen = []
         def ask():
-            parents.append(run(Call("import os; print(os.getppid(), os.stat('/dev/fd/4').st_ino)"), tier=tier))
+            seen.append((run(Call(""), tier=tier).ending, pool.current()._site.zygotes[tier, "numpy"]))
         thread = threading.Thread(target=ask)
         thread.start(), thread.join(), ask()
         crash = run(Call("import os; os.abort()"), tier=tier)
-        print(parents[0].ending, parents[0].output == parents[1].output, crash.ending)
+        print(seen[0][0], seen[0] == seen[1], crash.ending)
         """,
         tier=tier,
     )

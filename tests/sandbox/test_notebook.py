@@ -213,13 +213,17 @@ def test_only_real_pictures_pass_and_only_their_pixels():
 
 
 def test_idle_notebooks_hold_no_slot_and_one_descriptor_each(tier):
+    def descriptors():
+        """Leaves out the five of each forker and its spare, since another forker may start at any call."""
+        return len(os.listdir("/proc/self/fd")) - 5 * len(sandbox.pool.current()._site.zygotes[tier, "numpy"].forkers)
+
     sandbox.run(Call(""), tier=tier)
     gc.collect()
-    before = len(os.listdir("/proc/self/fd"))
+    before = descriptors()
     notebooks = [Notebook(tier=tier) for _ in range(sandbox.concurrency() + 2)]
     for number, each in enumerate(notebooks):
         each.run(f"x = {number}", NO_FILES, 5)
-    assert len(os.listdir("/proc/self/fd")) - before == len(notebooks)
+    assert descriptors() - before == len(notebooks)
     assert [int(each.run("x", NO_FILES, 5).output) for each in notebooks] == list(range(len(notebooks)))
 
 

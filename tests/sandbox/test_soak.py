@@ -10,6 +10,8 @@ pytestmark = pytest.mark.slow
 
 SOAK = """
     from concurrent.futures import ThreadPoolExecutor
+    from assaygym.sandbox import zygote
+    zygote.MOST_FORKERS = 2
     limits = Limits(memory_mb=32, scratch_mb=1)
     failures = [
         ("import os; os.abort()", limits, "crash"),
@@ -35,8 +37,8 @@ def test_ten_thousand_calls_leave_nothing_and_take_no_more_memory(host, tier, ev
 
     def holdings():
         assert started.line() == "0"
-        # A janitor, a zygote and the child that it forked ahead; with namespaces, the zygote's parent too.
-        eventually(lambda: len(started.helpers()) == (4 if tier == "namespaces" else 3))
+        # A janitor, two forkers and a spare of each; with namespaces, the zygote's parent too.
+        eventually(lambda: len(started.helpers()) == (6 if tier == "namespaces" else 5))
         pids = [started.process.pid, *started.helpers()]
         pages = sum(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in pids)
         descriptors = sum(len(os.listdir(f"/proc/{pid}/fd")) for pid in pids)
