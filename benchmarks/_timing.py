@@ -1,8 +1,11 @@
 """Timing and tables for all benchmarks."""
 
+import contextlib
+import os
 import statistics
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 
 Work = Callable[[], object]
 
@@ -31,6 +34,38 @@ def median_seconds(
         for name, work in contenders.items():
             samples[name] += _samples(work, seconds_each / rounds, clock)
     return {name: statistics.median(times) for name, times in samples.items()}
+
+
+def _descendants_cpu_seconds() -> float:
+    """Returns the CPU time of all the processes below this one, living or reaped, to the nearest tick."""
+    fields = {}
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            fields[int(path.parent.name)] = path.read_bytes().rpartition(b") ")[2].split()
+    family = [os.getpid()]
+    for parent in family:
+        family += [pid for pid in fields if int(fields[pid][1]) == parent]
+    # Fields 11 and 12 are a process's own ticks, and 13 and 14 those of the children that it has reaped.
+    ticks = fields[family[0]][13:15] + [each for pid in family[1:] for each in fields[pid][11:15]]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+
+def seconds_and_cpu_seconds(
+    contenders: Mapping[str, Work], seconds_each: float, rounds: int
+) -> dict[str, tuple[float, float]]:
+    """Returns the median time of each, back to back, and its mean CPU time over all the processes that it uses.
+
+    They take turns. A pause after each turn lets work in the background finish, so that it is counted too.
+    """
+    samples: dict[str, list[float]] = {name: [] for name in contenders}
+    cpu_seconds = dict.fromkeys(contenders, 0.0)
+    for _ in range(rounds):
+        for name, work in contenders.items():
+            before = _descendants_cpu_seconds() + time.process_time()
+            samples[name] += _samples(work, seconds_each / rounds, time.perf_counter)
+            time.sleep(0.05)
+            cpu_seconds[name] += time.process_time() + _descendants_cpu_seconds() - before
+    return {name: (statistics.median(times), cpu_seconds[name] / len(times)) for name, times in samples.items()}
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
