@@ -21,13 +21,15 @@ from ._digester.expert import expert
 from ._digester.plot import plot
 from ._digester.simulator import DAYS, PREVIEW_STEPS, STEPS, STEPS_PER_DAY, Plant, Scenario, Substrate
 from ._family import control_family, control_task
-from ._loop import Control, Loop, Run, measure_of
+from ._loop import Control, Loop, Reading, Run, measure_of
 
 JUDGED = 4
 #: The ranges of a substrate's sugar, acetate, protein, lipid and rate, and those of the kinetics.
 MAKE_UP = ((0, 0.4), (0, 0.1), (0.08, 0.35), (0, 0.4), (0.4, 5))
 KINETICS = ((5, 15), (5, 15), (5, 15), (4.5, 8), (8, 14), (4.5, 6.5))
 COD_DOUBT = 1.25
+#: The top of a batch's range over its bottom. It is so wide that no command is sure to give just one batch.
+BATCH_SPREAD = 3
 #: The demand's waves: the range of each one's period in days, and its amplitude.
 WAVES = ((0.8, 1.2, 0.015), (2, 3, 0.03), (4, 7, 0.05))
 #: The demand closes this share of its gap to the final level in each step.
@@ -48,6 +50,7 @@ class Difficulty:
     open_daily: int
     surge: float  # a scenario's mean load, over the one that the digester is used to
     activity_loss: float  # the most that the acetate degraders lose in a scenario
+    largest_batch: float  # as a share of the pump's limit, or 0 if the feeders dose any amount
     lab_delay_steps: int
     meter_noise: float  # of the methane that is read at once; the laboratory's figure is finer, but late
     co2_noise: float
@@ -61,6 +64,7 @@ def difficulty(level: int) -> Difficulty:
         open_daily=2 + (level - 1) // 3,
         surge=round(1.15 + 0.09 * level, 2),
         activity_loss=round(0.015 * (level - 1), 3),
+        largest_batch=max(level - 4, 0) / 20,
         lab_delay_steps=6 + level,
         meter_noise=round(0.0003 * level**2, 4),
         co2_noise=round(max(0.0003 * level**2, 0.005), 4),
@@ -74,7 +78,7 @@ class Case:
     plant: Plant
     stated_cod_kg_per_m3: tuple[int, ...]
     pumps_m3_per_day: tuple[float, ...]
-    key: int  # of the scenarios
+    key: int  # of the batches and the scenarios
 
 
 def draw(rng: Draws, level: int) -> Case:
@@ -95,6 +99,17 @@ def draw(rng: Draws, level: int) -> Case:
 
 def ranges_of(stated_cod: int) -> tuple[tuple[float, float], ...]:
     return ((stated_cod / COD_DOUBT, stated_cod * COD_DOUBT), *MAKE_UP)
+
+
+def batch_ranges(case: Case, sizes: Difficulty) -> list[tuple[float, float]]:
+    tops = [sizes.largest_batch * pump for pump in case.pumps_m3_per_day if sizes.largest_batch]
+    return [(round(top / BATCH_SPREAD, 2), round(top, 2)) for top in tops]
+
+
+def draw_batches(case: Case, sizes: Difficulty) -> list[float]:
+    """Each feeder's batch, as the flow in m³/d that it makes over a step. The lower levels have none."""
+    rng = Draws(case.key, "batches")
+    return [rng.scientific(low, high, 3) for low, high in batch_ranges(case, sizes)]
 
 
 def demand_levels(case: Case, sizes: Difficulty) -> tuple[int, int]:
@@ -130,13 +145,18 @@ def draw_scenario(case: Case, sizes: Difficulty, name: str, number: int) -> Scen
     )
 
 
-def operate(plant: Plant, scenario: Scenario, control: Control) -> Run:
-    rows = simulator.operate(plant, scenario, control)
+def operate(plant: Plant, batches: list[float], scenario: Scenario, control: Control) -> Run:
+    def dosed(reading: Reading) -> Any:
+        # Twice the limit rounds to more than the limit, so this clip changes no feed. It keeps the quotient finite.
+        commands = np.clip(control(reading), 0, 2 * np.array(reading["limit_today"]))
+        return np.round(commands / batches) * batches
+
+    rows = simulator.operate(plant, scenario, dosed if batches else control)
     return Run(simulator.error_percent(rows), rows)
 
 
 def data_sheet(case: Case, sizes: Difficulty) -> dict[str, Any]:
-    return {
+    sheet = {
         "substrates": [ranges_of(cod) for cod in case.stated_cod_kg_per_m3],
         "kinetics": KINETICS,
         "usual_feeds": case.plant.usual_feeds,
@@ -146,11 +166,14 @@ def data_sheet(case: Case, sizes: Difficulty) -> dict[str, Any]:
         "activity_loss": sizes.activity_loss,
         "lab_delay_steps": sizes.lab_delay_steps,
     }
+    if sizes.largest_batch:
+        sheet["batch_ranges"] = batch_ranges(case, sizes)
+    return sheet
 
 
 def loop_of(case: Case, sizes: Difficulty) -> Loop:
     def scenario(name: str, number: int) -> Any:
-        return partial(operate, case.plant, draw_scenario(case, sizes, name, number))
+        return partial(operate, case.plant, draw_batches(case, sizes), draw_scenario(case, sizes, name, number))
 
     files = {
         "data_sheet.json": json.dumps(data_sheet(case, sizes)),
@@ -196,7 +219,7 @@ def cheap_controllers(case: Case, sizes: Difficulty) -> dict[str, tuple[str, str
 def build(case: Case, level: int) -> Task:
     sizes = difficulty(level)
     loop, shortcuts = loop_of(case, sizes), cheap_controllers(case, sizes)
-    witness = program(Controller, model_of(case.plant, case, sizes), FIRM)
+    witness = program(Controller, model_of(case.plant, case, sizes) | {"batches": draw_batches(case, sizes)}, FIRM)
     runs = [loop.play_ours(witness, scenario) for scenario in loop.judged]
     require(max(run.trace[:, 2].max() for run in runs) < 0.9 * simulator.SOUR_KG_PER_M3, "the demand sours the plant")
     require(PAR_MARGIN * measure_of(runs) < sizes.par_percent, "the plant cannot follow the demand closely")
@@ -230,6 +253,15 @@ def problem(case: Case, sizes: Difficulty) -> str:
         if sizes.activity_loss
         else ""
     )
+    dosing = (
+        " Before that clipping, and before simulator.py sees it, the feeder rounds your command u to whole batches: it "
+        "becomes b * round(u / b). So the limit can cut the last batch short, and nothing carries over to the next "
+        "step. Each feeder has its own unknown b, in m³/d, which is the same in every scenario. It was drawn uniformly "
+        "in its logarithm, to three figures, from that feeder's entry in the data sheet's `batch_ranges`. No reading "
+        "shows what was really fed."
+        if sizes.largest_batch
+        else ""
+    )
     return f"""\
 Feed a biogas plant so that its methane follows a demand, without souring it. The digester holds \
 {adm1.LIQUID_M3:g} m³ at 35 °C, and takes a steady {simulator.SLUDGE_M3_PER_DAY:g} m³/d of sewage sludge. You add \
@@ -240,7 +272,7 @@ A reading holds `step`, from 0; `methane` and `co2`, the mean flows of the step 
 and `lab_methane`; `demand`, the mean methane flow wanted in this step and in each of the next {PREVIEW_STEPS - 1}; \
 and `limit_today` and `limit_tomorrow`, the most of each substrate that can be fed, in m³/d. Return each substrate's \
 feed in m³/d. It is clipped between 0 and today's limit, and acts at once and for the whole step. A log holds it \
-unclipped.
+unclipped.{dosing}
 
 The laboratory reports {sizes.lab_delay_steps} steps late. `lab_methane` is a second measurement, with its own noise \
 of {LAB_METHANE_NOISE:.2%}, of the flow that `methane` showed {sizes.lab_delay_steps} steps before. It comes at every \

@@ -17,6 +17,7 @@ TUNING: Any = None
 #: `tolerance` m³/d costs as much as moving one feed by its whole limit.
 FIRM = {"doubt": 0.002, "wander": 0.5, "tolerance": 3.0}
 FITTED = {"doubt": 0.005, "wander": 1.0, "tolerance": 5.0}
+ROUGH = {"doubt": 0.005, "wander": 30.0, "tolerance": 10.0}
 WARY = {"doubt": 0.15, "wander": 50.0, "tolerance": 40.0}
 USUAL_SHARE = 1 / 3
 LAB_METHANE_NOISE = 3e-4
@@ -50,6 +51,17 @@ def bounded_shares(gains: Array, wanted: Array) -> Array:
             return shares
         free &= beyond < beyond.max() / 2
         shares = shares.clip(0, 1)
+
+
+def in_whole_batches(gains: Array, wanted: Array, limits: Array) -> Array:
+    """A plan whose first feeds are whole batches. The coarsest is rounded first, and those left make up for it."""
+    batches, free = MODEL["batches"], limits.ravel().copy()
+    rounded = np.zeros(len(free))
+    for place in sorted(np.flatnonzero(limits[0]), key=lambda place: -gains[0, place] * batches[place]):
+        feed = free[place] * bounded_shares(gains * free, wanted - gains @ rounded)[place]
+        rounded[place], free[place] = batches[place] * round(feed / batches[place]), 0
+        rounded = np.minimum(rounded, limits.ravel())
+    return (rounded + free * bounded_shares(gains * free, wanted - gains @ rounded)).reshape(limits.shape)
 
 
 class Controller:
@@ -106,9 +118,13 @@ class Controller:
         limits = np.where(is_today, reading["limit_today"], reading["limit_tomorrow"])
         gains = (self.effects[ahead, ahead] * (1 + self.errors).clip(0.5, 2)).reshape(PREVIEW_STEPS, -1)
         wanted = reading["demand"] - self.forecast(now) + gains @ self.feeds[ahead].ravel()
-        self.feeds[ahead] = limits * bounded_shares(gains * limits.ravel(), wanted).reshape(limits.shape)
+        if MODEL.get("batches"):
+            self.feeds[ahead] = in_whole_batches(gains, wanted, limits)
+        else:
+            self.feeds[ahead] = limits * bounded_shares(gains * limits.ravel(), wanted).reshape(limits.shape)
         self.state = self.after(self.state, now)
-        return self.feeds[now]
+        # A command at the limit could be rounded down, but one far above it gives the limit exactly.
+        return np.where(self.feeds[now] < limits[0], self.feeds[now], 2 * limits[0])
 
 
 class ProportionalIntegral:

@@ -1,4 +1,7 @@
-"""Feeds at random in the trials, fits the substrates and kinetics to the logs, and controls with the fitted model."""
+"""Feeds at random in the trials, fits the substrates and kinetics to the logs, and controls with the fitted model.
+
+It does not look for the feeders' batches, so it bears their rounding, or feeds all or nothing if they are large.
+"""
 
 import ast
 import json
@@ -15,24 +18,32 @@ from ...programs import assemble
 from .._family import trial
 from . import adm1, simulator
 from .adm1 import Kinetics
-from .controllers import FITTED, Controller, program
+from .controllers import FITTED, ROUGH, Controller, program
 from .simulator import STEPS, Array, Plant, Substrate, advance, measurable, start
 
 SEED = 0
+ALL_OR_NOTHING = False
 TRIALS = 1
 MOST_TRIALS = 4
 FIT_STEPS = 8
+#: If a batch can pass this share of the limit, its unknown rounding is worse than feeding all or nothing.
+LARGE_BATCH = 0.22
 
 
 class RandomFeeder:
-    """Feeds each open substrate in random bursts, and eases off if the pH falls."""
+    """Feeds each open substrate in random bursts, and eases off if the pH falls.
+
+    Nothing and the whole limit are the only feeds that do not depend on the size of a batch.
+    """
 
     def __init__(self) -> None:
         self.rng = np.random.default_rng(SEED)
 
     def step(self, reading: Mapping[str, Any]) -> Array:
         limits = reading["limit_today"]
-        return limits * self.rng.random(len(limits)) ** 2 * (reading["ph"] > 6.9)
+        chances = self.rng.random(len(limits))
+        shares = 2 * (chances < 1 / 3) if ALL_OR_NOTHING else chances**2
+        return limits * shares * (reading["ph"] > 6.9)
 
 
 def unknowns(sheet: Mapping[str, Any], scores: Array) -> tuple[Any, Any, Any]:
@@ -51,7 +62,7 @@ def residuals(sheet: Mapping[str, Any], logs: Array, scores: Array) -> Array:
     state, rows = start(plant), []
     for step in range(STEPS):
         rows.append([np.broadcast_to(value, loss.shape) for value in measurable(state)])
-        feeds = logs[step, -len(substrates) :, :, None]
+        feeds = np.minimum(logs[step, -len(substrates) :].T, sheet["pumps"]).T[..., None]
         state = advance(plant, state, list(feeds), [1.0] * len(feeds), 1 - loss * step / STEPS)
     model, seen, delay = np.array(rows), logs[..., None], sheet["lab_delay_steps"]
     meters = (model[:, :2] / seen[:, 1:3] - 1) / np.reshape(
@@ -95,7 +106,10 @@ def importing(source: str) -> str:
 
 def expert(prompt: str) -> Script:
     trials = min(int(re.findall(r"you have (\d+) trial run", prompt)[0]), MOST_TRIALS)
-    feeders = [assemble(RandomFeeder, constants={"SEED": seed}) for seed in range(trials)]
+    has_batches = "batch_ranges" in prompt
+    feeders = [
+        assemble(RandomFeeder, constants={"SEED": seed, "ALL_OR_NOTHING": has_batches}) for seed in range(trials)
+    ]
     yield trial(
         "I ignore the demand at first, and feed in random bursts, so that each substrate's response stands out.",
         *(feeder.replace("RandomFeeder", "Controller") for feeder in feeders),
@@ -105,8 +119,14 @@ def expert(prompt: str) -> Script:
         "ranges as a prior. The simulator takes arrays, so one pass gives the whole Jacobian.",
         importing(assemble(identify, constants={"TRIALS": trials}, last_line="identify()")),
     )
+    model, tuning, remark = json.loads(last_object(observation) or "{}"), FITTED, ""
+    if "batch_ranges" in model and model["batch_ranges"][0][1] > LARGE_BATCH * model["pumps"][0]:
+        model["batches"] = model["pumps"]
+        remark = " I do not know the batches, so I feed each substrate's whole limit or nothing."
+    elif has_batches:
+        tuning = ROUGH
     yield submit_program(
         "I run the fitted model beside the plant, correct it with the meter and the late laboratory values, and plan "
-        "the feeds a day ahead within their limits.",
-        importing(program(Controller, json.loads(last_object(observation) or "{}"), FITTED)),
+        f"the feeds a day ahead within their limits.{remark}",
+        importing(program(Controller, model, tuning)),
     )

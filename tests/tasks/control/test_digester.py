@@ -12,6 +12,7 @@ from assaygym.envs.replies import tagged_call
 from assaygym.tasks.control import digester
 from assaygym.tasks.control._digester import adm1, simulator
 from assaygym.tasks.control._digester.adm1 import LIQUID_M3, NAMES, Kinetics
+from assaygym.tasks.control._digester.controllers import FIRM, ROUGH, Controller, program
 from assaygym.tasks.control._digester.simulator import SLUDGE, STEPS, STEPS_PER_DAY
 from assaygym.tasks.draws import Draws
 
@@ -146,9 +147,37 @@ def test_the_demand_is_the_one_that_the_prompt_states():
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("feeds", [(0, 0), (1.7e308, 1.7e308), (1e9, -1e9), (5e-324, -1.7e308)])
-def test_idle_and_violent_controllers_are_far_from_any_mark(feeds):
-    run = digester.operate(PLANT, SCENARIO, lambda reading: (feeds[reading["step"] % 2],) * SIZES.substrates)
+@pytest.mark.parametrize("batches", [[], [0.3] * SIZES.substrates])
+def test_idle_and_violent_controllers_are_far_from_any_mark(feeds, batches):
+    run = digester.operate(PLANT, batches, SCENARIO, lambda reading: (feeds[reading["step"] % 2],) * SIZES.substrates)
     assert 10 < run.error <= 30
+
+
+@pytest.mark.parametrize(("asked", "fed"), [(-1, 0), (0.14, 0), (0.16, 0.3), (0.7, 0.6), (1, 0.9), (1.1, 1), (1e9, 1)])
+def test_a_feeder_rounds_to_whole_batches_and_the_limit_cuts_the_last_one_short(asked, fed):
+    pumps = np.array(CASE.pumps_m3_per_day)
+    run = digester.operate(PLANT, list(0.3 * pumps), SCENARIO, lambda reading: asked * pumps)
+    assert run.trace == pytest.approx(simulator.operate(PLANT, SCENARIO, lambda reading: fed * pumps), rel=1e-6)
+
+
+@pytest.mark.parametrize("level", [4, 5, 10])
+def test_batches_begin_at_level_5_and_only_their_ranges_are_told(level):
+    case, sizes = digester.draw(Draws("test"), level), digester.difficulty(level)
+    twin, batches = replace(case, key=case.key + 1), digester.draw_batches(case, sizes)
+    sheet, prompt = digester.data_sheet(case, sizes), digester.problem(case, sizes)
+    assert (sheet, prompt) == (digester.data_sheet(twin, sizes), digester.problem(twin, sizes))
+    assert ("b * round(u / b)" in prompt) == (batches != digester.draw_batches(twin, sizes)) == (level > 4)
+    assert all(low <= size <= high for size, (low, high) in zip(batches, sheet.get("batch_ranges", []), strict=True))
+
+
+def test_at_level_10_a_controller_needs_the_batches_as_well_as_the_plant():
+    case, sizes = digester.draw(Draws("x", 0), 10), digester.difficulty(10)
+    loop, model = digester.loop_of(case, sizes), digester.model_of(case.plant, case, sizes)
+    knowing, ignorant = (
+        loop.play_ours(program(Controller, model | {"batches": batches}, tuning), loop.judged[0]).error
+        for batches, tuning in ((digester.draw_batches(case, sizes), FIRM), ([], ROUGH))
+    )
+    assert knowing < sizes.par_percent < ignorant / 3
 
 
 def test_a_trial_leaves_a_log_of_sensors_and_feeds():
