@@ -77,36 +77,44 @@ class HostedModel:
         import openai
 
         request: dict[str, Any] = {"messages": for_chat_api(messages), **({"tools": tools} if tools else {})}
-        sampling, waits = dict(self.sampling), 0
+        sampling = dict(self.sampling)
         while True:
             if "max_tokens" in sampling:
                 sampling[self._cap_name] = sampling.pop("max_tokens")
             try:
-                create = self._client.chat.completions.with_raw_response.create
-                raw = create(model=self.model, extra_body=sampling, **request)
+                raw = self._send(request, sampling)
                 break
             except openai.APIError as error:
                 details = f"{type(error).__name__}: {getattr(error, 'body', None) or error}"
-                status, wait = getattr(error, "status_code", None), _seconds_to_wait(error)
-            context_full = status in (400, 413, 422) and bool(CONTEXT_FULL.search(details))
-            if _CLIENT_WAITS_SECONDS < wait <= _LONGEST_WAIT_SECONDS and waits < self._client.max_retries:
-                waits += 1
-                time.sleep(wait)
-            elif context_full and sampling.keys() & _CAPS and context_is_full(messages, "").abort == "token_limit":
+                status = getattr(error, "status_code", None)
+            if status in (400, 413, 422) and CONTEXT_FULL.search(details):
+                ending = context_is_full(messages, self._redacted(details))
+                if ending.abort != "token_limit" or not sampling.keys() & _CAPS:
+                    return ending
                 # Some servers refuse a conversation that fits, if the longest allowed reply would not.
                 sampling = {name: value for name, value in sampling.items() if name not in _CAPS}
-            elif status == 400 and not context_full and "max_tokens" in sampling and "max_completion_tokens" in details:
+            elif status == 400 and "max_tokens" in sampling and "max_completion_tokens" in details:
                 self._cap_name = "max_completion_tokens"  # many open servers ignore this name, so it is not tried first
             else:
-                return (
-                    context_is_full(messages, self._redacted(details))
-                    if context_full
-                    else self._failed(details, status)
-                )
+                return self._failed(details, status)
         try:
             return self._read(raw.http_response.json())
         except (ValueError, LookupError, TypeError, AttributeError):
             return Reply(abort="provider_error", error=self._redacted(f"not a chat completion: {raw.text}"))
+
+    def _send(self, request: Mapping[str, Any], sampling: Mapping[str, Any]) -> Any:
+        """Sends one request. The client retries on its own, so this only adds the waits that are too long for it."""
+        import openai
+
+        create = self._client.chat.completions.with_raw_response.create
+        for _ in range(self._client.max_retries):
+            try:
+                return create(model=self.model, extra_body=sampling, **request)
+            except openai.APIError as error:
+                if not _CLIENT_WAITS_SECONDS < (wait := _seconds_to_wait(error)) <= _LONGEST_WAIT_SECONDS:
+                    raise
+            time.sleep(wait)
+        return create(model=self.model, extra_body=sampling, **request)
 
     def _read(self, body: dict[str, Any]) -> Reply:
         usage, choice = self._usage(body.get("usage") or {}), body["choices"][0]
