@@ -30,8 +30,8 @@ from ._spins.simulator import (
     state_of,
 )
 
-#: The hidden spins at level 10. Nothing else makes the search so rugged.
-MOST_HIDDEN = 16
+#: The hidden spins at level 10. Nothing else makes the search so rugged: with one more, blind solvers miss the graph.
+MOST_HIDDEN = 14
 MOST_NEIGHBOURS = 4
 DETUNING_KHZ = 0.5
 FLIP_FLOP_KHZ = (0.2, 0.5)
