@@ -82,8 +82,9 @@ def draw_name(rng: Draws, kind: str, kinds: tuple[str, ...], links: int, ranks: 
 
 
 def pick(plate: Plate, name: Name) -> Any:
-    """The feature so named. If another comes close, the plate is drawn again."""
+    """The feature so named. If there is none, or another comes close, the plate is drawn again."""
     members = _members(plate, name.kind)
+    require(name.rank < len(members), f"earlier steps have left no {name}")
     if isinstance(name.by, Name):
         anchor = pick(plate, name.by)
         measures = [math.hypot(each.x - anchor.x, each.y - anchor.y) for each in members]

@@ -108,6 +108,14 @@ def test_names_pick_by_relation_and_refuse_a_close_call():
         pick(close, BLIND)
 
 
+def test_a_name_picks_nothing_once_earlier_steps_have_left_too_few_features():
+    bare = plate()
+    bare.features[:] = [next(each for each in bare.features if isinstance(each, Boss))]
+    for name in (replace(TALLEST, rank=1), DEEPEST, BLIND):
+        with pytest.raises(Redraw, match="have left no"):
+            pick(bare, name)
+
+
 def test_a_step_finds_its_feature_on_the_plate_as_it_then_is():
     _, sibling = sibling_of("boss_height: set_height", "boss_shift: move_along_y")
     assert {(30, 60, 20, 19), (48, 64, 20, 19)} <= cylinders(sibling.after)
