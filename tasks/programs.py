@@ -16,6 +16,8 @@ from functools import cache
 from importlib.util import resolve_name
 from typing import Any, Literal
 
+from .parsing import parse
+
 Function = Callable[..., Any]
 
 
@@ -109,7 +111,7 @@ class _Assembly:
             return variant.__module__, replace(definition, source=renamed)
         definition = _definition(module, name)
         if name in self.constants and definition.kind != "relative":
-            definition = _carried("value", ast.parse(f"{name} = {self.constants[name]!r}"))
+            definition = _carried("value", parse(f"{name} = {self.constants[name]!r}"))
         return module, definition
 
     def _claim(self, module: str, name: str, definition: _Definition) -> None:
@@ -136,7 +138,7 @@ def _definition(module: str, name: str) -> _Definition:
 def _definitions(module_name: str) -> dict[str, _Definition]:
     module = sys.modules[module_name]
     definitions: dict[str, _Definition] = {}
-    for node in _statements(ast.parse(inspect.getsource(module))):
+    for node in _statements(parse(inspect.getsource(module))):
         if isinstance(node, ast.FunctionDef) and not callable(vars(module).get(node.name)):
             node.decorator_list = []  # `@mistake` marks a function for us, and is no part of its work
         for name, definition in _defined_by(node, module.__package__ or ""):

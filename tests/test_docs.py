@@ -7,6 +7,7 @@ import json
 import re
 import shlex
 import sys
+import warnings
 from pathlib import Path
 
 import gymnasium as gym
@@ -52,7 +53,7 @@ SUPPOSED = {"recordings/": recordings, "parts/": parts, "questions.jsonl": quest
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
 def test_a_pages_code_runs(page, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("warnings.showwarning", None)
+    monkeypatch.setattr("warnings.showwarning", warnings.showwarning)  # the command line replaces it
     text, namespace = page.read_text(encoding="utf-8"), {}
     for name, provide in SUPPOSED.items():
         if f'"{name}"' in text:

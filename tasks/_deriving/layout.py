@@ -6,13 +6,15 @@ import textwrap
 from collections.abc import Iterator
 from itertools import pairwise
 
+from ..parsing import parse
+
 WIDTH = 110
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 
 
 def laid_out(source: str) -> str:
     """The same program, with its imports merged, blank lines around its definitions, and its long lines broken."""
-    statements = ast.parse(source).body
+    statements = parse(source).body
     text, previous = "\n".join(_imports(statements)), "import"
     for statement in statements:
         if not isinstance(statement, ast.Import | ast.ImportFrom):

@@ -9,6 +9,7 @@ import ast
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 
+from ..parsing import parse
 from .folding import Folding, number_in, substituted
 
 SOLVER = "solve"
@@ -18,7 +19,7 @@ _SCREENS = ("require", "require_margin")
 
 def specialised(source: str, entry: str, results: Collection[str], keep: Collection[str]) -> ast.Module:
     """The program in which `solve(case)` returns the `results` of `entry(case)`. The names in `keep` stay defined."""
-    module: ast.Module = _Unscreened().visit(ast.parse(source))
+    module: ast.Module = _Unscreened().visit(parse(source))
     function = _functions(module)[entry]
     _carry_replaced_inputs(module, function)
     for name in _functions(module).keys() & keep:

@@ -129,6 +129,4 @@ def finished(result: cq.Shape) -> cq.Shape:
 @mistake("Moves the result to the origin, out of the part's own frame.", instead_of=finished)
 def shifted_frame(result: cq.Shape) -> cq.Shape:
     solid = result.Solids()[0]
-    # A part may be centred on the origin already, and then one of its corners is moved there.
-    anchor = solid.Center() if solid.Center().Length > 0.01 else solid.Vertices()[0].Center()
-    return solid.translate(anchor * -1)
+    return solid.translate(solid.Center() * -1)

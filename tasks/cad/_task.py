@@ -70,6 +70,7 @@ class ChangeOrder:
     mistakes: tuple[Mistake, ...]
     must_find: bool = False
     method: str = ""  # how the solution works, in a sentence or two; by default, the docstring of its `edit`
+    shifted_frame: Mistake = _edits.shifted_frame  # every order has this mistake, in a form that moves its part
 
 
 def make_task(order: ChangeOrder, part: Part, options: Options, unit: str) -> Task:
@@ -116,7 +117,7 @@ def _mistakes(order: ChangeOrder) -> Callable[[], Mapping[str, Attempt]]:
         fixed = head + signature + re.sub(r"\bvalue\b", f"{order.values[0]:g}", body)
         return {
             item.name: _attempt(order.solution.mistaken(item).source(), item.explanation)
-            for item in (*order.mistakes, _edits.shifted_frame)
+            for item in (*order.mistakes, order.shifted_frame)
         } | {"nominal-only": _attempt(fixed, "Hard-codes the nominal value, so it is wrong at every other.")}
 
     return attempts

@@ -188,7 +188,23 @@ def _order(holes: list[Hole], index: int, fingerprint: str) -> ChangeOrder:
         "hole between them, and drill it again at the new diameter."
     )
     others = [wrong_feature(_program(holes[index - 1]), "hole")] if len(holes) > 1 else []
-    return ChangeOrder(text, values, limits, _program(hole), (never_fills, plug_stands_proud, *others), method=method)
+    return ChangeOrder(
+        text,
+        values,
+        limits,
+        _program(hole),
+        (never_fills, plug_stands_proud, *others),
+        method=method,
+        shifted_frame=shifted_frame,
+    )
+
+
+@mistake("Moves the result to the origin, out of the part's own frame.", instead_of=finished)
+def shifted_frame(result: cq.Shape) -> cq.Shape:
+    solid = result.Solids()[0]
+    # A real part may be centred on the origin already, and then one of its corners is moved there.
+    anchor = solid.Center() if solid.Center().Length > 0.01 else solid.Vertices()[0].Center()
+    return solid.translate(anchor * -1)
 
 
 def four_values(rng: Draws, smaller: Sequence[float], larger: Sequence[float]) -> tuple[float, ...]:

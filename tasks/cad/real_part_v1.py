@@ -15,7 +15,7 @@ from . import _redrilling, real_part
 from ._kit.hole_edits import KINDS, DrilledHole, HoleEdit
 from ._mistakes import wrong_feature
 from ._task import ChangeOrder, EditProgram
-from .real_part import OPENING, Export, Offer, four_values, load_offers, through_holes
+from .real_part import OPENING, Export, Offer, four_values, load_offers, shifted_frame, through_holes
 
 _STEPS = {
     "blind-depth": _redrilling.with_depth,
@@ -81,7 +81,15 @@ def _order(allowed: _AllowedEdit, neighbour: HoleEdit, fingerprint: str, name: s
         "I find each hole by the centre of its mouth and its diameter, and measure it on the part. Then I plug it with "
         f"a solid of its own shape, and cut it again {_METHODS[edit.kind.rpartition('-')[2]]}."
     )
-    return ChangeOrder(text, values, (min(every), max(every)), _program(edit), tuple(mistakes), method=method)
+    return ChangeOrder(
+        text,
+        values,
+        (min(every), max(every)),
+        _program(edit),
+        tuple(mistakes),
+        method=method,
+        shifted_frame=shifted_frame,
+    )
 
 
 def _feature(holes: Sequence[DrilledHole]) -> str:

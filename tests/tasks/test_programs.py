@@ -3,9 +3,12 @@
 import importlib
 import itertools
 import textwrap
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from assaygym.tasks.parsing import parse
 from assaygym.tasks.programs import assemble
 
 NUMBERS = itertools.count()
@@ -97,3 +100,21 @@ def test_what_cannot_be_carried_over_is_refused_by_name(package, source, name):
 def test_a_constant_that_would_not_arrive_is_refused(package, constants, name):
     with pytest.raises(ValueError, match=name):
         assemble(package("SIZE = 1\ndef entry(): return SIZE").entry, constants=constants)
+
+
+def test_threads_parse_safely_while_the_garbage_collector_runs_python_code():
+    class Cycle:
+        def __init__(self):
+            self.itself = self
+
+        def __del__(self):
+            time.sleep(0.001)  # lets another thread in
+
+    def parse_at_depth(depth):
+        if depth:
+            return parse_at_depth(depth - 1)
+        Cycle()
+        return len(parse("x = [1, 2]\n" * 500).body)
+
+    with ThreadPoolExecutor(4) as threads:
+        assert set(threads.map(parse_at_depth, range(40))) == {500}

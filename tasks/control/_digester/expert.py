@@ -14,6 +14,7 @@ import numpy as np
 
 from ....graders.json_objects import last_object
 from ...expert import Script, run, submit_program
+from ...parsing import parse
 from ...programs import assemble
 from .._family import trial
 from . import adm1, simulator
@@ -94,13 +95,13 @@ def identify() -> None:
 def importing(source: str) -> str:
     """The program with an import of the task's own files in place of its copy of the simulator."""
     given, kept = vars(adm1) | vars(simulator), []
-    for node in ast.parse(source).body:
+    for node in parse(source).body:
         target = node.targets[0] if isinstance(node, ast.Assign) else node
         name = getattr(target, "name", None) or ast.unparse(target).strip("(").partition(",")[0]
         if name not in given and not name.startswith(("import math", "from operator", "from typing")):
             kept.append(ast.unparse(node))
     body = "\n\n".join(kept)
-    names = sorted({node.id for node in ast.walk(ast.parse(body)) if isinstance(node, ast.Name)} & set(given) - {"np"})
+    names = sorted({node.id for node in ast.walk(parse(body)) if isinstance(node, ast.Name)} & set(given) - {"np"})
     return f"from simulator import {', '.join(names)}\n{body}\n"
 
 
