@@ -7,6 +7,8 @@ EXTRAS := cad,models,parquet
 INTEGRATIONS := serve mcp verifiers
 # These share .venv-trainers.
 TRAINERS := verl skyrl trl inspect
+# One more than the cores, because many of the sandbox's tests wait for a time-out.
+WORKERS ?= $(shell expr `getconf _NPROCESSORS_ONLN` + 1)
 export OPENBLAS_NUM_THREADS := 1
 
 .PHONY: demo test test-families test-integrations test-slow lint bench catalogue constraints
@@ -15,7 +17,7 @@ demo: .venv/.installed
 	$(BIN)/assay demo
 
 test: .venv/.installed
-	$(BIN)/pytest -n auto --dist worksteal -q -m "not slow and not families"
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal -q -m "not slow and not families"
 
 test-families: .venv/.installed
 	$(BIN)/pytest -n auto --dist worksteal -q -m "not slow and families"

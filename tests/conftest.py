@@ -19,7 +19,6 @@ ROOT = Path(__file__).parent.parent
 SAMPLE = {
     "bam/gas-volume-v0",
     "biogas/underspecified-v0",
-    "cad/bore-resize-v0",
     "design/optical-coating-v0",
     "lab/reaction-network-v0",
     "nasa/correlated-replicates-v0",
@@ -29,12 +28,13 @@ SAMPLE = {
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Marks as `families` the suites' own tests, and the cases of the contract that are outside the sample."""
+    """Marks as `families` the suites' own tests, the contract's cases outside the sample, and CAD's slow cases."""
     tasks = ROOT / "tests" / "tasks"
     for item in items:
         env_id = item.callspec.params.get("env_id") if hasattr(item, "callspec") else None
         of_a_suite = tasks in item.path.parent.parents
-        if of_a_suite or (item.path.parent == tasks and env_id and env_id not in SAMPLE):
+        is_of_another_family = env_id and env_id not in SAMPLE and item.path.parent == tasks
+        if of_a_suite or is_of_another_family or (env_id and env_id.startswith("cad/")):
             item.add_marker("families")
 
 

@@ -322,6 +322,7 @@ def test_a_limit_cannot_be_raised(denied):
     "names",
     ["guards limits notebook", pytest.param("lifetime programs staging dialogue ordinary", marks=pytest.mark.slow)],
 )
+@pytest.mark.families  # it runs the tests above again, so it waits for CI's second stage
 def test_every_guard_holds_for_an_ordinary_user(root, tier, names):
     here = Path(__file__).parent
     suite = [here / f"test_{name}.py" for name in names.split()]
