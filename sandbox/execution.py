@@ -223,6 +223,9 @@ class Execution:
         return bool(self._report.ending) or any(descriptor == channel for descriptor, _ in self._poll.poll(0))
 
     def _result(self, exit_code: int, cpu_seconds: float, collects: bool) -> Result:
+        # A process can outlive its zygote's folder for a moment. Its mounts go with that, so it may fail for no reason.
+        if not self._zygote.is_intact():
+            raise ZygoteLost
         self._drain()
         limits = self._limits
         ending: Ending

@@ -50,6 +50,7 @@ def questions():
 SUPPOSED = {"recordings/": recordings, "parts/": parts, "questions.jsonl": questions}
 
 
+@pytest.mark.families
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
 def test_a_pages_code_runs(page, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)

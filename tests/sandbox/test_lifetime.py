@@ -108,6 +108,22 @@ def test_many_threads_outlast_a_zygote_that_is_killed_repeatedly(host, tier):
     assert started.line() == "True"
 
 
+def test_a_call_is_not_blamed_if_its_zygotes_folder_is_removed_under_it(host, tier):
+    started = host(
+        """
+        import threading
+        from assaygym.sandbox import janitor, pool
+        run(Call("pass"), tier=tier)
+        folder = pool.current()._site.zygotes[tier, "numpy"]._folder
+        threading.Timer(0.5, janitor.remove_tree, [str(folder)]).start()
+        result = run(Call("import time; time.sleep(1.5); import numpy.ma; open('x', 'w'); print('ok')"), tier=tier)
+        print(result.ending, result.output.strip())
+        """,
+        tier=tier,
+    )
+    assert started.line() == "ok ok"
+
+
 def test_a_call_killed_once_from_outside_is_not_blamed(sleeper):
     started, call = sleeper(seconds=1)
     os.kill(call, signal.SIGKILL)
