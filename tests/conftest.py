@@ -24,17 +24,20 @@ SAMPLE = {
     "nasa/correlated-replicates-v0",
     "stem/bonnor-ebert-v0",
 }
+#: These files of the core are left to `make test-families` too, because they take long.
+LONG_FILES = {"test_hostile_input.py", "test_lifetime.py", "test_ordinary.py", "test_solid.py", "test_view.py"}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Marks as `families` the suites' own tests, the contract's cases outside the sample, and CAD's slow cases."""
+    """Marks as `families` the suites' own tests, the contract's cases outside the sample, and the long tests."""
     tasks = ROOT / "tests" / "tasks"
     for item in items:
         env_id = item.callspec.params.get("env_id") if hasattr(item, "callspec") else None
         of_a_suite = tasks in item.path.parent.parents
         is_of_another_family = env_id and env_id not in SAMPLE and item.path.parent == tasks
-        if of_a_suite or is_of_another_family or (env_id and env_id.startswith("cad/")):
+        is_long = item.path.name in LONG_FILES or (env_id and env_id.startswith("cad/"))
+        if of_a_suite or is_of_another_family or is_long:
             item.add_marker("families")
 
 
