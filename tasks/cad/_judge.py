@@ -1,7 +1,7 @@
 """Runs a program's `edit` and judges its solids: the nominal value for `test`, and all four for a submission."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -43,23 +43,11 @@ class Judge:
         return Verdict(outcome, score, checks, feedback, next((item.misses for item in findings if item.misses), ()))
 
     def start_tools(self, runner: Runner) -> Mapping[str, ToolHandler]:
-        tests_left = TESTS_ALLOWED
+        def report(result: Result) -> str:
+            (finding,), _ = self._findings(result, 1, runner, self.part.brep if self.must_find else b"")
+            return _report(self.values[0], finding)
 
-        def test(code: Any) -> str:
-            nonlocal tests_left
-            if not isinstance(code, str):
-                return "`test` takes the program as a string."
-            if not tests_left:
-                return f"All {TESTS_ALLOWED} tests are used. Submit the program."
-            tests_left -= 1
-            result = self._run(code, self.values[:1], runner)
-            lines = [result.output.rstrip()]
-            if result.ending == "ok":
-                (finding,), _ = self._findings(result, 1, runner, self.part.brep if self.must_find else b"")
-                lines.append(_report(self.values[0], finding))
-            return "\n".join([*filter(None, lines), f"Tests left: {tests_left}."])
-
-        return {"test": test}
+        return {"test": rationed_test(lambda code: self._run(code, self.values[:1], runner), report)}
 
     def _run(self, code: str, values: tuple[float, ...], runner: Runner) -> Result:
         data = json.dumps(values).encode() + b"\n" + self.part.brep
@@ -84,3 +72,21 @@ def _report(value: float, finding: Finding) -> str:
 @cache
 def _apply_edit() -> str:
     return (KIT / "apply_edit.py").read_text("utf-8")
+
+
+def rationed_test(run: Callable[[str], Result], report: Callable[[Result], str]) -> ToolHandler:
+    """Makes one episode's `test` tool. It runs a program a limited number of times, and reports if that ends well."""
+    tests_left = TESTS_ALLOWED
+
+    def test(code: Any) -> str:
+        nonlocal tests_left
+        if not isinstance(code, str):
+            return "`test` takes the program as a string."
+        if not tests_left:
+            return f"All {TESTS_ALLOWED} tests are used. Submit the program."
+        tests_left -= 1
+        result = run(code)
+        lines = [result.output.rstrip(), report(result) if result.ending == "ok" else ""]
+        return "\n".join([*filter(None, lines), f"Tests left: {tests_left}."])
+
+    return test

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from ....sandbox import Call, Files, Result
 from ...draws import Redraw, require
 from ...task import ToolHandler
 from .._generated import _CLEAR_MM, _ON_BOUNDARY_MM, _wanted
-from .._judge import TESTS_ALLOWED, _apply_edit
+from .._judge import _apply_edit, rationed_test
 from .._solids import Box, Rod, as_json
 from .._workshop import JobFailed, Part, run_job
 from .orders import Sibling, Values
@@ -133,23 +132,13 @@ class Judge:
         return Verdict("success" if nominal == score == 1 else outcome, score, checks, feedback, findings[0].misses[:2])
 
     def start_tools(self, runner: Runner) -> Mapping[str, ToolHandler]:
-        tests_left, visible = TESTS_ALLOWED, self.trials[0]
+        visible = self.trials[0]
 
-        def test(code: Any) -> str:
-            nonlocal tests_left
-            if not isinstance(code, str):
-                return "`test` takes the program as a string."
-            if not tests_left:
-                return f"All {TESTS_ALLOWED} tests are used. Submit the program."
-            tests_left -= 1
-            result = self._run(code, visible, runner)
-            lines = [result.output.rstrip()]
-            if result.ending == "ok":
-                (finding,) = _findings([_returned(result)], [visible], runner, visible.part.brep)
-                lines.append(f"This part, at the nominal values: {_report(finding)}")
-            return "\n".join([*filter(None, lines), f"Tests left: {tests_left}."])
+        def report(result: Result) -> str:
+            (finding,) = _findings([_returned(result)], [visible], runner, visible.part.brep)
+            return f"This part, at the nominal values: {_report(finding)}"
 
-        return {"test": test}
+        return {"test": rationed_test(lambda code: self._run(code, visible, runner), report)}
 
     def _run(self, code: str, trial: Trial, runner: Runner) -> Result:
         data = json.dumps([trial.values]).encode() + b"\n" + trial.part.brep
