@@ -27,7 +27,7 @@ test-integrations: $(INTEGRATIONS:%=.venv-%/.installed) .venv-trainers/.installe
 	.venv-trainers/bin/pytest -q $(TRAINERS:%=tests/integrations/test_%.py)
 
 test-slow: .venv-slow/.installed .venv-harbor/.installed
-	.venv-slow/bin/pytest -m slow -q $(TESTS)
+	.venv-slow/bin/pytest -n auto --dist worksteal -q -m slow $(TESTS)
 
 lint: .venv/.installed
 	$(BIN)/ruff check .
