@@ -38,12 +38,15 @@ class Stocked:
         self.notebook = int(self.ask("notebook._execution._meter.pid"))
 
         def settled():
+            # This comes first, or the process of the last call could be counted as a spare just before it ends.
+            if started.running_calls() != [self.notebook]:
+                return False
             parents = {pid: started.parent_of(pid) for pid in started.helpers()}
             leaves = {pid for pid in parents if parents[pid] in parents and pid not in parents.values()}
             self.spares = sorted(leaves - {self.notebook})
             self.forkers = {parents[pid] for pid in self.spares}
             self.copies = sorted(pid for pid in self.forkers if parents[pid] in self.forkers)
-            return len(self.spares) == len(self.forkers) == count and started.running_calls() == [self.notebook]
+            return len(self.spares) == len(self.forkers) == count
 
         eventually(settled)
 
