@@ -34,8 +34,9 @@ _Reader = Callable[[str, int, str], tuple[list[ToolCall], int]]
 
 
 def _json(text: str, position: int, name: str) -> tuple[list[ToolCall], int]:
-    """Reads JSON. If the tool's name is known, that is its arguments; otherwise it is a whole call or a
-    list of calls.
+    """Reads JSON.
+
+    If the tool's name is known, that is its arguments; otherwise it is a whole call or a list of calls.
     """
     try:
         value, end = DECODER.raw_decode(text, position)

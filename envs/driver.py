@@ -94,8 +94,9 @@ def take_turn(wrapped: gym.Env[str, Any], reply: Any) -> StepResult:
 
 
 def demonstration_in(env: AssayEnv) -> Demonstration | None:
-    """Returns the current task's demonstration, unless it has none, the rules forbid it, or it has a
-    scripted expert.
+    """Returns the current task's demonstration, or None if it has none or the rules forbid it.
+
+    A family with a scripted expert is played by that expert, and so gives None too.
     """
     is_scripted = catalogue.family(env.episode.built.id.family).expert is not None
     return env.task.demonstration() if can_demonstrate(env.episode.rules) and not is_scripted else None

@@ -226,16 +226,18 @@ class AssayEnv(gym.Env[str, Any]):
         return cast(tuple[str, float, bool, bool, Info], self._report())
 
     def abort(self, outcome: Outcome, reply: Any = "", reason: str = "") -> StepResult:
-        """Ends the episode from outside, for example because the reply was cut off. `reply` is recorded but
-        not played.
+        """Ends the episode from outside, for example because the reply was cut off.
+
+        `reply` is recorded but not played.
         """
         require_choice("outcome", outcome, [name for name in get_args(Outcome) if name != "success"])
         self._open_episode().abort(outcome, as_action(reply), reason or "The episode was ended from outside.")
         return self._report()
 
     def cut_short(self) -> StepResult:
-        """Ends the episode as `turn_limit` at the step just played, because a wrapper such as `TimeLimit`
-        truncated it.
+        """Ends the episode as `turn_limit` at the step just played.
+
+        A wrapper such as `TimeLimit` causes this.
         """
         self._open_episode().cut_after_last_step()
         return self._report()

@@ -1,5 +1,6 @@
-"""Separates a model's reasoning from the rest of its reply. `MARKS` lists how each line of models marks its
-reasoning.
+"""Separates a model's reasoning from the rest of its reply.
+
+`MARKS` lists how each line of models marks its reasoning.
 """
 
 import re

@@ -141,8 +141,9 @@ class Rules:
         return self.public.answer is not None and self.public.answer.fits(value)
 
     def _understood(self, call: ToolCall) -> ToolCall:
-        """Repairs the harmless slips in a call: values sent as text, and an answer's fields given straight
-        to `submit`.
+        """Repairs the harmless slips in a call.
+
+        These are values sent as text, and an answer's fields given straight to `submit`.
         """
         tool = self.callable_tools.get(call.name)
         if tool is None or call.arguments is None:

@@ -1,5 +1,6 @@
-"""The default vector env. It keeps many episodes in one process, and steps them in threads that share warm
-sandboxes.
+"""The default vector env.
+
+It keeps many episodes in one process, and steps them in threads that share warm sandboxes.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -116,8 +117,9 @@ class AssayVectorEnv(VectorEnv[Any, Any, Any]):
         return {"slots": slots, "group_size": self.group_size, "level": self._level, "seen": list(self._observations)}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> tuple[tuple[str, ...], Info]:
-        """Restores a checkpoint, and returns the observations and info of its episodes. Call `step` next,
-        not `reset`.
+        """Restores a checkpoint, and returns the observations and info of its episodes.
+
+        Call `step` next, not `reset`.
         """
         if (len(state.get("slots", ())), state.get("group_size")) != (self.num_envs, self.group_size):
             raise ValueError(f"the state must come from {self.num_envs} slots in groups of {self.group_size}")

@@ -34,8 +34,9 @@ class Workbench:
             self.files = Files({**self.files.contents, **files})
 
     def fresh_call(self, code: str, *, echo: bool = False) -> Call:
-        """Returns a call that runs the code in a fresh interpreter, with the task's files and those that
-        tools added.
+        """Returns a call that runs the code in a fresh interpreter.
+
+        It has the task's files, and those that tools added.
         """
         return Call(code, self._public.libraries, self.files, self._public.modules, echo=echo)
 

@@ -40,8 +40,9 @@ def can_demonstrate(rules: Rules) -> bool:
 
 
 def demonstrated(attempt: Attempt, method: str, rules: Rules, tier: Tier) -> list[Action]:
-    """Returns the actions of an attempt, with its `method` just before its program. It submits what the
-    program prints.
+    """Returns the actions of an attempt, with its `method` just before its program.
+
+    It submits what the program prints.
     """
     program = attempt.program
     assert program
@@ -80,8 +81,9 @@ def _call(name: str, argument: Any, rules: Rules) -> _Call:
 
 
 def _turns(calls: list[_Call], rules: Rules) -> list[list[_Call]]:
-    """Gives each call its own turn. If turns are short, the earliest calls that only run code are dropped, and others
-    share.
+    """Gives each call its own turn.
+
+    If turns are short, the earliest calls that only run code are dropped, and others share.
     """
     room, calls = rules.max_turns - 1, list(calls)
     for call in [call for call in calls if rules.tools[call[0]].runs_code][: max(len(calls) - room, 0)]:

@@ -87,8 +87,9 @@ def _identical(one: Any, other: Any) -> bool:
 
 
 def _check(shape: Shape, value: Any, reference: Any, path: str) -> list[_Check]:
-    """Returns one check for each field. It looks into records and ordered lists of records; any other list is one
-    field.
+    """Returns one check for each field.
+
+    It looks into records and ordered lists of records; any other list is one field.
     """
     if reference is not None and isinstance(shape, OneOf):
         return _check(shape.taken_by(reference), value, reference, path)

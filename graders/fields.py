@@ -1,5 +1,6 @@
-"""The shapes that a JSON answer can have. A shape is public: it gives types, units and tolerances, and
-never a value.
+"""The shapes that a JSON answer can have.
+
+A shape is public: it gives types, units and tolerances, and never a value.
 """
 
 import re
@@ -56,8 +57,9 @@ class Shape(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class Number(Shape):
-    """A number that passes within `max(relative * |reference|, absolute)`. A field that can be zero needs
-    `absolute`.
+    """A number that passes within `max(relative * |reference|, absolute)`.
+
+    A field that can be zero needs `absolute`.
     """
 
     relative: float = 1e-3

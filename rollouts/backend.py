@@ -41,8 +41,9 @@ WorkedEpisode = tuple[Sequence[Action], dict[str, Any]]
 
 class Backend(Protocol):
     def advance(self, job: Job, replies: Sequence[Reply]) -> Progress:
-        """Plays those of the episode's replies that are new. A backend that has lost the episode plays them
-        all again.
+        """Plays those of the episode's replies that are new.
+
+        A backend that has lost the episode plays them all again.
         """
 
     def scripts(self, job: Job, policy: str) -> list[WorkedEpisode]:
@@ -87,16 +88,13 @@ class LocalBackend:
         shown = demonstration_in(env)
         worked = {name: shown.mistake(name) for name in attempts} if shown else {}
         if shown and all(attempt.program for attempt in worked.values()):
-            return [
-                (
-                    demonstrated(worked[name], shown.method, env.episode.rules, env.tier),
-                    {"mistake": name, "explanation": attempt.explanation, "worked": True},
-                )
-                for name, attempt in attempts.items()
-            ]
+            played = {name: demonstrated(worked[name], shown.method, env.episode.rules, env.tier) for name in worked}
+            form = {"worked": True}
+        else:
+            played, form = env.mistakes(), {}
         return [
-            (actions, {"mistake": name, "explanation": attempts[name].explanation})
-            for name, actions in env.mistakes().items()
+            (actions, {"mistake": name, "explanation": attempts[name].explanation} | form)
+            for name, actions in played.items()
         ]
 
     def _started(self, job: Job) -> AssayEnv:

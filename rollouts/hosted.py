@@ -71,8 +71,9 @@ class HostedModel:
         return twin
 
     def __call__(self, messages: Sequence[Message], tools: list[dict[str, Any]] | None = None) -> Reply:
-        """Returns the model's reply. A fault that every request would meet, such as a refused key, raises
-        ValueError.
+        """Returns the model's reply.
+
+        A fault that every request would meet, such as a refused key, raises ValueError.
         """
         import openai
 

@@ -1,5 +1,6 @@
-"""Serves episodes over OpenEnv's protocol, for trainers whose machines cannot run the sandbox. This is
-`assay serve`.
+"""Serves episodes over OpenEnv's protocol, for trainers whose machines cannot run the sandbox.
+
+This is `assay serve`.
 """
 
 import copy

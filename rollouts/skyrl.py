@@ -1,5 +1,6 @@
-"""Connects SkyRL: dataset rows, and a generator that plays our episodes. Importing this registers the env
-`assaygym`.
+"""Connects SkyRL: dataset rows, and a generator that plays our episodes.
+
+Importing this registers the env `assaygym`.
 """
 
 import asyncio
@@ -61,8 +62,9 @@ class AssayGenerator(SkyRLGymGenerator):
         self._rebuilder = Rebuilder(salt, source, sandbox)
 
     async def generate(self, input_batch: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
-        """Plays a batch. If an episode is unscored, its whole group is masked, since its zero would shift their
-        advantages.
+        """Plays a batch.
+
+        If an episode is unscored, its whole group is masked, since its zero would shift their advantages.
         """
         output = await super().generate(input_batch, *args, **kwargs)
         trajectories = output.get("trajectory_ids") or input_batch.get("trajectory_ids")

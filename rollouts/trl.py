@@ -1,5 +1,6 @@
-"""Connects TRL's GRPOTrainer: a task dataset, a reward function, and an `environment_factory` for
-multi-turn episodes.
+"""Connects TRL's GRPOTrainer.
+
+It gives a task dataset, a reward function, and an `environment_factory` for multi-turn episodes.
 """
 
 import json
@@ -90,8 +91,9 @@ def environment_factory(
     sandbox: Tier = "auto",
     pictures: bool = False,
 ) -> Callable[[], Any]:
-    """Makes the factory for a `multi_turn` dataset. Each task is shown its own tools. `pictures` is for
-    vision models.
+    """Makes the factory for a `multi_turn` dataset.
+
+    Each task is shown its own tools. `pictures` is for vision models.
     """
     rebuilder, routed = Rebuilder(salt, source, sandbox), True
     examples: dict[str, str] = {}

@@ -67,8 +67,9 @@ class Rollout:
         return await asyncio.to_thread(self._step, {"role": "assistant", "content": "", "tool_calls": calls})
 
     def _step(self, message: dict[str, Any]) -> list[Any]:
-        """Plays a turn. TRL cannot be told that an episode has ended, so later calls are answered but
-        change nothing.
+        """Plays a turn.
+
+        TRL cannot be told that an episode has ended, so later calls are answered but change nothing.
         """
         assert self._env
         if self._env.episode.verdict:
@@ -92,8 +93,9 @@ def as_image(data: bytes) -> Any:
 
 
 def rollout_class(name: str, tools: Iterable[AnyTool]) -> type[Rollout]:
-    """Makes a class with a method for each tool. Tools of the same name share a method, which takes all their
-    arguments.
+    """Makes a class with a method for each tool.
+
+    Tools of the same name share a method, which takes all their arguments.
     """
     by_name: dict[str, list[AnyTool]] = {}
     for tool in tools:

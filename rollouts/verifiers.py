@@ -55,8 +55,9 @@ class AssayTaskset(vf.Taskset[AssayTask, AssayTasksetConfig]):
 
 
 class AssayHarness(vf.Harness[vf.HarnessConfig]):
-    """Sends one request for each turn. The `null` harness would start a process for each, and answer tool
-    calls itself.
+    """Sends one request for each turn.
+
+    The `null` harness would start a process for each, and answer tool calls itself.
     """
 
     APPENDS_SYSTEM_PROMPT = SUPPORTS_RESUME = True

@@ -24,8 +24,9 @@ def _compiled(source: str, path: str) -> bytes | str:
 
 
 def request_for(call: Call) -> RunRequest:
-    """Returns what the confined process is sent. The model's code stays source, since it may not even be parsed
-    outside.
+    """Returns what the confined process is sent.
+
+    The model's code stays source, since it may not even be parsed outside.
     """
     return RunRequest(
         code=str.__str__(call.code),  # marshal refuses subclasses, such as numpy's

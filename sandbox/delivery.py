@@ -16,8 +16,9 @@ _FOLDER = os.O_RDONLY | getattr(os, "O_DIRECTORY", 0) | getattr(os, "O_NOFOLLOW"
 
 
 def deliver(working_directory: str, old: Files, new: Files) -> bool:
-    """Writes the files that are new or changed, and removes those that are withdrawn. Returns False if
-    nothing changed.
+    """Writes the files that are new or changed, and removes those that are withdrawn.
+
+    Returns False if nothing changed.
     """
     if new is old:
         return False

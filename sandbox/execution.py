@@ -97,14 +97,16 @@ class Execution:
 
     @property
     def working_directory(self) -> str:
-        """The host's path to the working directory. The program controls everything below this path, but no
-        part of it.
+        """The host's path to the working directory.
+
+        The program controls everything below this path, but no part of it.
         """
         return self._scratch.folder if self._scratch else f"/proc/{self._meter.pid}/root{WORK}"
 
     def ask(self, message: RunRequest | bytes) -> bytes | None:
-        """Sends a program or a dialogue's data, and waits. Returns the bytes of the reply, or None if the process
-        failed.
+        """Sends a program or a dialogue's data, and waits.
+
+        Returns the bytes of the reply, or None if the process failed.
         """
         self._report = Report(self._turns)
         self._readers[self._process.channel.fileno()] = self._report.add

@@ -1,5 +1,6 @@
-"""Measures a call's time. Waiting for a core is free, so that a busy machine does not turn right answers
-into failures.
+"""Measures a call's time.
+
+Waiting for a core is free, so that a busy machine does not turn right answers into failures.
 """
 
 import time

@@ -104,8 +104,9 @@ class Pool:
             raise
 
     def judge(self, execute: Callable[[], Result], libraries: Libraries, tier: str) -> Result:
-        """Runs a call. A crash is blamed on the program only if it repeats, with a known-good call passing
-        in between.
+        """Runs a call.
+
+        A crash is blamed on the program only if it repeats, with a known-good call passing in between.
         """
         result = self._outlast_faults(execute)
         if result.ending != "crash":

@@ -59,8 +59,9 @@ class Process:
         return not poll.poll(0)
 
     def pause(self) -> bool:
-        """Stops the child, or returns False if it has died. The zygote keeps its streams, to save the host's
-        descriptors.
+        """Stops the child, or returns False if it has died.
+
+        The zygote keeps its streams, to save the host's descriptors.
         """
         if self._order(PAUSE, 0, [self.channel.fileno(), self.stdout, self.stderr]) is None:
             return False
@@ -90,8 +91,9 @@ class Process:
         return True
 
     def kill(self) -> None:
-        """Tells the zygote to kill the child. Closing the connection is not enough, since a fork of the host may hold
-        it.
+        """Tells the zygote to kill the child.
+
+        Closing the connection is not enough, since a fork of the host may hold it.
         """
         with contextlib.suppress(OSError):
             self.leash.shutdown(socket.SHUT_WR)
@@ -146,8 +148,9 @@ def start_forker(control: socket.socket) -> socket.socket:
 
 
 def _send(connection: socket.socket, message: bytes, descriptors: list[int]) -> None:
-    """Sends descriptors. `socket.send_fds` ignores its flags, so with it a lost zygote could kill the host
-    by SIGPIPE.
+    """Sends descriptors.
+
+    `socket.send_fds` ignores its flags, so with it a lost zygote could kill the host by SIGPIPE.
     """
     rights = [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", descriptors))]
     connection.sendmsg([message], rights if descriptors else [], socket.MSG_NOSIGNAL)

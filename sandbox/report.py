@@ -1,5 +1,6 @@
-"""Reads what a call's process reports. The program can forge all of it, so only plain bytes of bounded size
-are taken.
+"""Reads what a call's process reports.
+
+The program can forge all of it, so only plain bytes of bounded size are taken.
 """
 
 from .call import Ending

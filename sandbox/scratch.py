@@ -32,8 +32,9 @@ class Scratch:
             os.symlink(source, f"{self.folder}/{name}")
 
     def is_full(self, pid: int | None = None) -> bool:
-        """Tells whether the folder is over its limit. Given the call's pid, it also counts deleted files that are still
-        open.
+        """Tells whether the folder is over its limit.
+
+        Given the call's pid, it also counts deleted files that are still open.
         """
         entries_left = MAX_SCRATCH_ENTRIES + len(self._stage.copies) + len(self._stage.borrowed)
         bytes_left = self._limit_bytes
@@ -67,8 +68,9 @@ class Scratch:
                 yield from (status for status in held if status.st_nlink == 0)
 
     def check_the_disk(self, process: Process) -> None:
-        """Raises if the host's disk is full, because a write that failed within the limit is then not the program's
-        fault.
+        """Raises if the host's disk is full.
+
+        A write that failed within the limit is then not the program's fault.
         """
         process.end()  # which frees the files that it had deleted
         if shutil.disk_usage(self.folder).free < _FULL_DISK_BYTES:

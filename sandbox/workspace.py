@@ -1,5 +1,6 @@
-"""The one temporary folder of a host process. It holds the shelves of libraries, staged files and working
-directories.
+"""The one temporary folder of a host process.
+
+It holds the shelves of libraries, staged files and working directories.
 """
 
 import contextlib

@@ -39,8 +39,9 @@ def asked(fields: Fields, results: Answer) -> dict[str, Any]:
 
 
 def tolerances_apart(fields: Fields, results: Answer, reference: Answer) -> float:
-    """Returns the largest difference between two results, counted in tolerances. It is infinite if exact
-    fields differ.
+    """Returns the largest difference between two results, counted in tolerances.
+
+    It is infinite if exact fields differ.
     """
     given, expected = asked(fields, results), asked(fields, reference)
     return max(_distance(shape, given[name], expected[name]) for name, shape in fields.items())
@@ -106,8 +107,9 @@ def calculation_task(
 
 
 def solver_inputs(case: Any) -> dict[str, Any]:
-    """Returns the case without its spare fields. Two cases that differ only in those are one problem, and share a
-    split.
+    """Returns the case without its spare fields.
+
+    Two cases that differ only in those are one problem, and share a split.
     """
     kinds = type(case).__annotations__
     return {name: getattr(case, name) for name in kinds if _SPARE not in getattr(kinds[name], "__metadata__", ())}

@@ -55,9 +55,7 @@ class Draws:
         return float(f"{self.integer(first, last)}e{-digits}")
 
     def scientific(self, low: float, high: float, figures: int = 3) -> float:
-        """Draws a positive number with `figures` significant figures, evenly on a logarithmic scale from
-        low to high.
-        """
+        """Draws a number with `figures` significant figures, evenly on a logarithmic scale from low to high."""
         first, last = Decimal(repr(low)), Decimal(repr(high))
         with localcontext(_DECIMALS):
             value = first * (last / first) ** (Decimal(self.word()) / 2**64)

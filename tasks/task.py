@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class ProgramSpec:
-    """The kind of program that a task asks for. `pattern` is a regular expression that recognises one, in
-    linear time.
+    """The kind of program that a task asks for.
+
+    `pattern` is a regular expression that recognises one, in linear time.
     """
 
     noun: str  # completes "Submit ...": "a program that defines `edit(shape, value)`"

@@ -114,8 +114,9 @@ class Referee:
         raise NotImplementedError(f"{type(self).__name__} does not grade")
 
     def close(self) -> None:
-        """Frees what the referee holds. It is called once, when the episode ends or its env is reset, closed or
-        dropped.
+        """Frees what the referee holds.
+
+        It is called once, when the episode ends or its env is reset, closed or dropped.
         """
 
 

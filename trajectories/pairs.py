@@ -43,8 +43,9 @@ _Played = Sequence[tuple[Trajectory, Conversation]]
 
 
 def _samples(played: _Played) -> Iterator[Pair | None]:
-    """Pairs a model's better episodes with its worse ones. Each is used at least once, if the scores are far enough
-    apart.
+    """Pairs a model's better episodes with its worse ones.
+
+    Each is used at least once, if the scores are far enough apart.
     """
     by_model: dict[str, list[tuple[float, Trajectory, Conversation]]] = {}
     for episode, conversation in played:
@@ -96,8 +97,9 @@ def played_rightly(episode: Trajectory, rebuilder: Rebuilder, by_expert: bool) -
 
 
 def _repairs(played: _Played, rebuilder: Rebuilder) -> Iterator[Pair]:
-    """Pairs a failed first program with the final one. Both are written as submissions, so that only the
-    code differs.
+    """Pairs a failed first program with the final one.
+
+    Both are written as submissions, so that only the code differs.
     """
     for episode, conversation in played:
         proposal, final = first_proposal(episode), submitted_program(episode)

@@ -29,8 +29,9 @@ class PictureFolder:
         return path
 
     def row(self, episode: Trajectory, columns: Mapping[str, list[Message]]) -> dict[str, Any]:
-        """Converts a row into TRL's form for vision models: each content is a list of parts, and `images` lists the
-        files.
+        """Converts a row into TRL's form for vision models.
+
+        Each content is a list of parts, and `images` lists the files.
         """
         images: list[str] = []
         unplaced = self.of_prompt(episode)

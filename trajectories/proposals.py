@@ -52,8 +52,9 @@ def submitted_program(episode: Trajectory) -> str | None:
 
 
 def graded_in_full(proposal: Proposal, episode: Trajectory, rebuilder: Rebuilder) -> VerdictRecord | None:
-    """Returns the verdict that the proposal would have had if submitted, or None if its tool does not try
-    submissions.
+    """Returns the verdict that the proposal would have had if submitted.
+
+    It is None if the proposal's tool does not try submissions.
     """
     if proposal.code.strip() == (submitted_program(episode) or "").strip():
         return episode.get("regraded", episode["verdict"])

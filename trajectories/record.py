@@ -50,8 +50,9 @@ class RecordTrajectory(AssayWrapper, gym.utils.RecordConstructorArgs):
         _record([self.inner], path, self.provenance)
 
     def step(self, action: Any) -> tuple[str, SupportsFloat, bool, bool, Info]:
-        """Plays the action. If an inner wrapper such as `TimeLimit` ends the episode, it is recorded as
-        `turn_limit`.
+        """Plays the action.
+
+        If an inner wrapper such as `TimeLimit` ends the episode, it is recorded as `turn_limit`.
         """
         observation, reward, terminated, truncated, info = self.env.step(action)
         if (terminated or truncated) and self.inner.episode.verdict is None:

@@ -5,8 +5,9 @@ from contextlib import closing
 
 
 def spool(*schema: str) -> closing[sqlite3.Connection]:
-    """Opens a database with these tables. It has no name, so SQLite deletes it when it is closed or its
-    process dies.
+    """Opens a database with these tables.
+
+    It has no name, so SQLite deletes it when it is closed or its process dies.
     """
     database = sqlite3.connect("")
     database.executescript(";".join(["PRAGMA journal_mode = OFF", "PRAGMA temp_store = FILE", *schema]))

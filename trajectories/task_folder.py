@@ -14,8 +14,9 @@ def public_files(public: Public) -> dict[str, bytes | Path]:
 
 
 def write_public(env: AssayEnv, folder: Path) -> None:
-    """Writes the prompt, the task's files, its attachments and the answer's schema. The seed and the id are
-    left out.
+    """Writes the prompt, the task's files, its attachments and the answer's schema.
+
+    The seed and the id are left out.
     """
     public = env.task.public
     texts = {"prompt.md": env.episode.prompt}

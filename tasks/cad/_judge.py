@@ -51,7 +51,7 @@ class Judge:
 
     def _run(self, code: str, values: tuple[float, ...], runner: Runner) -> Result:
         data = json.dumps(values).encode() + b"\n" + self.part.brep
-        return runner.run(Call(code, "cadquery", self.files, collect=_apply_edit(), data=data))
+        return runner.run(Call(code, "cadquery", self.files, collect=edit_collector(), data=data))
 
     def _findings(
         self, result: Result, count: int, runner: Runner, original: bytes = b""
@@ -70,7 +70,8 @@ def _report(value: float, finding: Finding) -> str:
 
 
 @cache
-def _apply_edit() -> str:
+def edit_collector() -> str:
+    """Returns the source that calls a submitted edit inside the sandbox, and collects its solids."""
     return (KIT / "apply_edit.py").read_text("utf-8")
 
 

@@ -66,8 +66,10 @@ def draw_topology(rng: Draws, level: int) -> Topology:
 
 
 def _add_line(rng: Draws, plant: Topology, alone: bool) -> tuple[list[str], list[str]]:
-    """Digesters, side by side or in series, and mostly a post-digester. Gives the tanks, and those that end the "
-    "line."""
+    """Adds digesters, side by side or in series, and mostly a post-digester.
+
+    Returns the tanks, and those that end the line.
+    """
     digesters = plant.add("digester", rng.choice((1, 2, 2, 3) if alone else (1, 1, 2)))
     ends = digesters
     if rng.chance(0.3):

@@ -16,7 +16,7 @@ from ....sandbox import Call, Files, Result
 from ...draws import Redraw, require
 from ...task import ToolHandler
 from .._generated import _CLEAR_MM, _ON_BOUNDARY_MM, _wanted
-from .._judge import _apply_edit, rationed_test
+from .._judge import edit_collector, rationed_test
 from .._solids import Box, Rod, as_json
 from .._workshop import JobFailed, Part, run_job
 from .orders import Sibling, Values
@@ -142,7 +142,7 @@ class Judge:
 
     def _run(self, code: str, trial: Trial, runner: Runner) -> Result:
         data = json.dumps([trial.values]).encode() + b"\n" + trial.part.brep
-        return runner.run(Call(code, "cadquery", self.files, collect=_apply_edit(), data=data))
+        return runner.run(Call(code, "cadquery", self.files, collect=edit_collector(), data=data))
 
 
 def _returned(result: Result) -> bytes:
