@@ -13,7 +13,7 @@ from unittest import mock
 import gymnasium as gym
 
 import assaygym
-from assaygym.rollouts.cluster import ClusterTable
+from assaygym.rollouts.cluster import RayBackend
 
 ENV = "nasa/correlated-replicates-v0"
 
@@ -39,7 +39,7 @@ def play(name, events, ray):
 
 
 def play_through(name, death):
-    with mock.patch.object(ClusterTable, "_lose", autospec=True, side_effect=ClusterTable._lose) as lose:
+    with mock.patch.object(RayBackend, "_lose", autospec=True, side_effect=RayBackend._lose) as lose:
         play(name, {0: wait_for_both_actors, 7: death}, ray=True)
     assert lose.called, "the death met no episode"
 
@@ -55,7 +55,7 @@ def kill_worker_of(node):
     import psutil
 
     raylet = psutil.Process(node.all_processes["raylet"][0].process.pid)
-    (worker,) = [child for child in raylet.children() if "".join(child.cmdline()).startswith("ray::LocalTable")]
+    (worker,) = [child for child in raylet.children() if "".join(child.cmdline()).startswith("ray::LocalBackend")]
     worker.kill()
 
 
