@@ -35,21 +35,26 @@ SOAK = """
 def test_ten_thousand_calls_leave_nothing_and_take_no_more_memory(host, tier, eventually):
     started = host(SOAK, tier=tier)
 
+    def pids():
+        return [started.process.pid, *started.helpers()]
+
+    def descriptors():
+        return sum(len(os.listdir(f"/proc/{pid}/fd")) for pid in pids())
+
     def holdings():
         assert started.line() == "0"
         # A janitor, two forkers and a spare of each; with namespaces, the zygote's parent too.
-        eventually(lambda: len(started.helpers()) == (6 if tier == "namespaces" else 5))
-        pids = [started.process.pid, *started.helpers()]
-        pages = sum(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in pids)
-        descriptors = sum(len(os.listdir(f"/proc/{pid}/fd")) for pid in pids)
-        return pages, descriptors, sorted(started.folder.glob("*/*"))
+        eventually(lambda: not started.running_calls() and len(started.helpers()) == (6 if tier == "namespaces" else 5))
+        pages = sum(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in pids())
+        return pages, sorted(started.folder.glob("*/*"))
 
-    early = holdings()
+    early_pages, early_folders = holdings()
+    early_descriptors = descriptors()
     started.go_on()
-    late = holdings()
-    print(f"resident pages: {early[0]} after 1,000 calls, {late[0]} after 10,000")
-    assert late[0] <= 1.1 * early[0]
-    assert late[1:] == early[1:]
+    late_pages, late_folders = holdings()
+    assert late_pages <= 1.1 * early_pages
+    assert late_folders == early_folders
+    eventually(lambda: descriptors() <= early_descriptors)  # a forker may still be reaping the last call
     started.go_on()
     started.process.wait()
     assert started.left_nothing()

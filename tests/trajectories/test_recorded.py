@@ -1,3 +1,4 @@
+import json
 from importlib import resources
 
 import pytest
@@ -18,17 +19,30 @@ def test_the_shipped_episodes_keep_their_verdicts(path):
     assert [result for result in assaygym.replay(path, mode=mode, workers=1) if not result.matches] == []
 
 
-@pytest.mark.families
-@pytest.mark.parametrize("level", [1, pytest.param(10, marks=pytest.mark.slow)])
-def test_the_shipped_controllers_keep_their_scores(level):
-    """These controllers fit and optimise at every step, so another CPU changes more than their last digits."""
+def regraded_controllers(level):
     episodes = [episode for episode in assaygym.read(FILES) if episode["env_id"].startswith("control/")]
     chosen = [episode for episode in episodes if episode["options"]["level"] == level]
+    assert {episode["env_id"] for episode in chosen} == set(catalogue.members("control/all-v0"))
     for episode in chosen:
         regraded(Rebuilder().reset_to(episode), episode)
+        yield episode
+
+
+@pytest.mark.families
+def test_the_shipped_controllers_of_level_1_keep_their_scores():
+    """These controllers optimise at every step, so another CPU changes more than their last digits."""
+    for episode in regraded_controllers(1):
         assert episode["regraded"]["outcome"] == episode["verdict"]["outcome"]
         assert episode["regraded"]["score"] == pytest.approx(episode["verdict"]["score"], abs=0.01)
-    assert {episode["env_id"] for episode in chosen} == set(catalogue.members("control/all-v0"))
+
+
+@pytest.mark.slow
+def test_the_shipped_controllers_of_level_10_keep_their_outcomes():
+    """Each of these searches until its CPU time is nearly used up, so its score depends on the machine's speed."""
+    for episode in regraded_controllers(10):
+        assert "process_time" in json.dumps(episode["steps"][-1]["action"])
+        assert episode["regraded"]["outcome"] == episode["verdict"]["outcome"]
+        assert episode["regraded"]["score"] > 0
 
 
 def test_a_model_has_played_every_released_family_in_under_10_mb():
