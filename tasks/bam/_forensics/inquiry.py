@@ -92,7 +92,16 @@ def rough_clock(records: Records, logger: str) -> tuple[float, float]:
     return max(trials)[1:]
 
 
-def wirings(records: Records, early: Series, known: Wiring, targets: list[str]) -> Iterator[Wiring]:
+def simplest_wiring(records: Records, clocks: Clocks) -> Wiring:
+    """The wiring with the fewest faults. Rough clocks add to the misfit, so more is allowed until some wiring fits."""
+    early = {name: records.on_grid(name, clocks)[GRID_S < 13] for name in UNITS}
+    for sigmas in (3, 4, 6, 9):
+        if found := list(wirings(records, early, {}, list(RELATIONS), sigmas)):
+            break
+    return min(found, key=lambda wiring: len(wiring_faults(wiring)))
+
+
+def wirings(records: Records, early: Series, known: Wiring, targets: list[str], sigmas: float) -> Iterator[Wiring]:
     """Every way to swap, invert and rescale channels under which the relations hold in the first seconds."""
     if not targets:
         yield known
@@ -104,8 +113,8 @@ def wirings(records: Records, early: Series, known: Wiring, targets: list[str]) 
             continue
         series = {name: early[wiring[name][0]] / wiring[name][1] for name in names}
         is_positive = all(values.min() > 0 for name, values in series.items() if name != "torch_lift")
-        if is_positive and np.median(np.abs(misfit(targets[0], series)[0])) < 3:
-            yield from wirings(records, early, wiring, targets[1:])
+        if is_positive and np.median(np.abs(misfit(targets[0], series)[0])) < sigmas:
+            yield from wirings(records, early, wiring, targets[1:], sigmas)
 
 
 def readings_of(records: Records, name: str) -> list[tuple[str, float]]:
@@ -259,8 +268,7 @@ def gain_faults(series: Series, steps: Steps) -> list[Finding]:
 def main() -> None:
     records = Records()
     clocks = {logger: rough_clock(records, logger) for logger in list(FILES)[1:]}
-    early = {name: records.on_grid(name, clocks)[GRID_S < 13] for name in UNITS}
-    wiring = min(wirings(records, early, {}, list(RELATIONS)), key=lambda wiring: len(wiring_faults(wiring)))
+    wiring = simplest_wiring(records, clocks)
     repeats = cut_repeats(records, wiring, fit(records, wiring, clocks, {})[0])
     clocks, steps = fit(records, wiring, clocks, {})
     while found := next_steps(corrected(records, wiring, clocks, steps), steps):

@@ -141,6 +141,11 @@ def test_the_solution_proves_the_faults_from_the_files(level, count, tmp_path):
         assert verdict.success, verdict.feedback
 
 
+def test_the_solution_finds_the_wiring_where_its_first_guess_of_a_clock_is_poor(tmp_path):
+    (task,) = tasks(7, [23])
+    assert grade(printed(task, task.private.solution(), tmp_path), task.private.reference).success
+
+
 def test_every_named_mistake_fails(tmp_path):
     names = set()
     for task in tasks(3, range(6)):
