@@ -230,6 +230,20 @@ def next_steps(series: Series, steps: Steps) -> Steps:
     return best[1]
 
 
+def retimed(records: Records, wiring: Wiring, clocks: Clocks, steps: Steps) -> Steps:
+    """Each step at the moment that fits the whole record best, since the edge of a gap can look like a jump."""
+
+    def squares(trial: Steps) -> Array:
+        series = corrected(records, wiring, clocks, steps | trial)
+        return np.asarray(sum(misfit(target, series)[0] ** 2 for target in RELATIONS))
+
+    moved = {}
+    for name, (_, factor) in steps.items():
+        loss = np.cumsum(squares({name: (0, 1)}) - squares({name: (0, factor)}))
+        moved[name] = (GRID_S[loss.argmin()] + LAGS_S.get(name, 0), factor)
+    return moved
+
+
 def fill_gaps(series: Series) -> None:
     """Lost readings are those that best satisfy the relations, by Newton's method."""
     gaps = {name: np.isnan(values) for name, values in series.items() if np.isnan(values).any()}
@@ -273,7 +287,7 @@ def main() -> None:
     clocks, steps = fit(records, wiring, clocks, {})
     while found := next_steps(corrected(records, wiring, clocks, steps), steps):
         clocks, steps = fit(records, wiring, clocks, steps | found, local=True)
-    clocks, steps = fit(records, wiring, clocks, steps)
+    clocks, steps = fit(records, wiring, clocks, retimed(records, wiring, clocks, steps))
     series = corrected(records, wiring, clocks, steps)
     fill_gaps(series)
 

@@ -141,8 +141,9 @@ def test_the_solution_proves_the_faults_from_the_files(level, count, tmp_path):
         assert verdict.success, verdict.feedback
 
 
-def test_the_solution_finds_the_wiring_where_its_first_guess_of_a_clock_is_poor(tmp_path):
-    (task,) = tasks(7, [23])
+@pytest.mark.parametrize(("level", "seed"), [(7, 23), (10, 91)], ids=["of-a-clock", "of-a-step-near-a-gap"])
+def test_the_solution_outlasts_a_poor_first_guess(level, seed, tmp_path):
+    (task,) = tasks(level, [seed])
     assert grade(printed(task, task.private.solution(), tmp_path), task.private.reference).success
 
 
