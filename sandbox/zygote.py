@@ -2,6 +2,7 @@
 
 import contextlib
 import marshal
+import os
 import socket
 import subprocess
 import sys
@@ -47,7 +48,7 @@ class Zygote:
 
     def __init__(self, workspace: Workspace, tier: str, libraries: Libraries, cores: int = 1) -> None:
         self._folder = Path(workspace.new_folder("zygote"))
-        shelf = self._folder / "shelf"
+        shelf = self._shelf = self._folder / "shelf"
         visible, hidden = build_shelf(shelf, libraries)
         plan = ZygotePlan(tier=tier, libraries=libraries, folder=str(self._folder), visible=visible, hidden=hidden)
         self._ready = False
@@ -121,10 +122,8 @@ class Zygote:
         return self._process.poll() is None and self._control.fileno() >= 0
 
     def is_intact(self) -> bool:
-        """Tells whether the zygote can be used. It cannot if it has died, or if a cleaner of /tmp has removed its
-        folder.
-        """
-        return self.is_alive() and (self._folder / "shelf").exists()
+        """Tells whether the zygote is alive and still has its folder, which a cleaner of /tmp may remove."""
+        return self.is_alive() and os.access(self._shelf, os.F_OK)
 
     def let_go(self) -> None:
         """Closes this process's descriptors, and disturbs no other process that has them."""

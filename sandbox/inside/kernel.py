@@ -7,7 +7,9 @@ import struct
 
 _libc = ctypes.PyDLL(None, use_errno=True)
 # Looked up now, or each child would search every loaded library for them.
-_FUNCTIONS = {name: _libc[name] for name in ("capset", "fflush", "fork", "madvise", "mount", "prctl", "unshare")}
+_FUNCTIONS = {
+    name: _libc[name] for name in ("capset", "fflush", "fork", "madvise", "mount", "mprotect", "prctl", "unshare")
+}
 
 _PR_SET_PDEATHSIG, _PR_SET_NO_NEW_PRIVS = 1, 38
 _CAPABILITY_VERSION_3 = 0x20080522

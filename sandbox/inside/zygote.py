@@ -57,6 +57,7 @@ def main() -> None:
     kernel.flush_c_streams()
     gc.freeze()
     gc.enable()
+    memory.merge_mappings()
     memory.use_huge_pages()
 
     forker = Forker(control, enclosure, memory.address_space_bytes())

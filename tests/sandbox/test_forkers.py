@@ -1,5 +1,6 @@
 """A zygote's forkers and its stock of spares: they work side by side, stay bounded, and end together."""
 
+import contextlib
 import os
 import signal
 from pathlib import Path
@@ -106,11 +107,14 @@ def test_when_one_forker_is_killed_all_end_with_their_spares_and_nobody_is_blame
 
 
 def test_a_copy_holds_no_descriptor_of_another_forkers_children(stocked):
-    stock = stocked()
-    sockets = [
-        {link for entry in Path(f"/proc/{pid}/fd").iterdir() if (link := os.readlink(entry)).startswith("socket")}
-        for pid in stock.copies
-    ]
+    def sockets_of(pid):
+        found = set()
+        for entry in Path(f"/proc/{pid}/fd").iterdir():
+            with contextlib.suppress(FileNotFoundError):  # it may still be closing those of its last call
+                found.add(os.readlink(entry))
+        return {link for link in found if link.startswith("socket")}
+
+    sockets = [sockets_of(pid) for pid in stocked().copies]
     assert all(sockets) and sum(map(len, sockets)) == len(set().union(*sockets))
 
 
@@ -121,3 +125,10 @@ def test_a_fork_of_the_host_neither_uses_the_stock_nor_keeps_it_alive(stocked, e
     stock.ask("os.fork() or os._exit(len(os.read(0, 1)))")  # this one lives until the test closes its input
     stock.host.process.kill()
     eventually(stock.are_gone)
+
+
+def test_a_forker_has_fewer_mappings_of_numpy_to_copy_than_a_plain_process(stocked):
+    def mappings(pid):
+        return Path(f"/proc/{pid}/maps").read_text().count("_multiarray_umath")
+
+    assert 0 < mappings(stocked().copies[0]) < mappings("self")
