@@ -87,6 +87,7 @@ class LocalBackend:
         attempts = env.task.private.mistakes()
         shown = demonstration_in(env)
         worked = {name: shown.mistake(name) for name in attempts} if shown else {}
+        played: Mapping[str, Sequence[Action]]
         if shown and all(attempt.program for attempt in worked.values()):
             played = {name: demonstrated(worked[name], shown.method, env.episode.rules, env.tier) for name in worked}
             form = {"worked": True}
