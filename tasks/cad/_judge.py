@@ -1,7 +1,7 @@
 """Runs a program's `edit` and judges its solids: the nominal value for `test`, and all four for a submission."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -50,8 +50,7 @@ class Judge:
         return {"test": rationed_test(lambda code: self._run(code, self.values[:1], runner), report)}
 
     def _run(self, code: str, values: tuple[float, ...], runner: Runner) -> Result:
-        data = json.dumps(values).encode() + b"\n" + self.part.brep
-        return runner.run(Call(code, "cadquery", self.files, collect=edit_collector(), data=data))
+        return runner.run(edit_call(code, self.files, self.part, values))
 
     def _findings(
         self, result: Result, count: int, runner: Runner, original: bytes = b""
@@ -70,9 +69,15 @@ def _report(value: float, finding: Finding) -> str:
 
 
 @cache
-def edit_collector() -> str:
+def _edit_collector() -> str:
     """Returns the source that calls a submitted edit inside the sandbox, and collects its solids."""
     return (KIT / "apply_edit.py").read_text("utf-8")
+
+
+def edit_call(code: str, files: Files, part: Part, values: Sequence[object]) -> Call:
+    """Returns the call that runs a program, and then applies its `edit` to a fresh copy of the part for each value."""
+    data = json.dumps(values).encode() + b"\n" + part.brep
+    return Call(code, "cadquery", files, collect=_edit_collector(), data=data)
 
 
 def rationed_test(run: Callable[[str], Result], report: Callable[[Result], str]) -> ToolHandler:

@@ -12,11 +12,11 @@ from ....graders import Outcome, Verdict
 from ....graders.runner import Runner
 from ....graders.solid import Finding, Probe, grade_solids
 from ....graders.solid.records import Point, unpack
-from ....sandbox import Call, Files, Result
+from ....sandbox import Files, Result
 from ...draws import Redraw, require
 from ...task import ToolHandler
 from .._generated import _CLEAR_MM, _ON_BOUNDARY_MM, _wanted
-from .._judge import edit_collector, rationed_test
+from .._judge import edit_call, rationed_test
 from .._solids import Box, Rod, as_json
 from .._workshop import JobFailed, Part, run_job
 from .orders import Sibling, Values
@@ -141,8 +141,7 @@ class Judge:
         return {"test": rationed_test(lambda code: self._run(code, visible, runner), report)}
 
     def _run(self, code: str, trial: Trial, runner: Runner) -> Result:
-        data = json.dumps([trial.values]).encode() + b"\n" + trial.part.brep
-        return runner.run(Call(code, "cadquery", self.files, collect=edit_collector(), data=data))
+        return runner.run(edit_call(code, self.files, trial.part, [trial.values]))
 
 
 def _returned(result: Result) -> bytes:
